@@ -1,0 +1,1 @@
+"""Forecast what an AI agent will cost, as providers really bill it."""

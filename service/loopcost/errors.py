@@ -1,0 +1,61 @@
+"""Refusals and warnings: the two ways of saying that a figure cannot simply be trusted."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+from loopcost.fields import Answer, doc, unit
+
+
+class Notice(Answer, frozen=True):
+    """Something to know before relying on an answer."""
+
+    code: Annotated[str, doc("A stable name for the warning.", "context_window_exceeded")]
+    message: Annotated[str, doc("What it means, in English.", "Step 99 sends more than the window holds.")]
+    model: Annotated[str | None, doc("The model that it is about.", "anthropic:claude-sonnet-4-5")] = None
+    step: Annotated[Annotated[int, unit("step")] | None, doc("The first step that it affects.", 99)] = None
+
+
+class Problem(Exception):
+    """A refusal with a stable code, a detail that says how to mend it, and the field at fault."""
+
+    status: ClassVar[int]
+
+    def __init__(
+        self, code: str, detail: str, field: str | None = None, suggestions: Sequence[str] | None = None
+    ) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.field = field
+        self.suggestions = suggestions
+
+
+class Invalid(Problem):
+    """Malformed or out of range."""
+
+    status = 400
+
+
+class NotFound(Problem):
+    status = 404
+
+
+class TooLarge(Problem):
+    status = 413
+
+
+class Unpriceable(Problem):
+    """Well formed, but the table holds no price for it."""
+
+    status = 422
+
+
+class Unavailable(Problem):
+    """No prices are to be had."""
+
+    status = 503
+
+
+def quoted(text: str) -> str:
+    """Quote a caller's text in a message, cut short and with control characters escaped."""
+    return repr(text if len(text) <= 80 else text[:77] + "...")

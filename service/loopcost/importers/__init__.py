@@ -1,0 +1,1 @@
+"""Read price lists and rate cards into the price table's format."""

@@ -1,0 +1,67 @@
+"""Exact decimal arithmetic, and the ways that amounts are written."""
+
+import functools
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
+from typing import ParamSpec, TypeVar
+
+import msgspec
+
+ZERO = Decimal(0)
+
+# Python's default of 28 digits would round the largest requests. They need fewer than 100.
+EXACT = Context(prec=150, rounding=ROUND_HALF_UP)
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def exact(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Run a function with enough digits that its sums and products are never rounded."""
+
+    @functools.wraps(function)
+    def with_exact_context(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        with localcontext(EXACT):
+            return function(*args, **kwargs)
+
+    return with_exact_context
+
+
+def plain(amount: Decimal) -> str:
+    """Write every digit, with no exponent and no trailing zeros."""
+    return format(amount.normalize(EXACT), "f") if amount else "0"
+
+
+def rounded(amount: Decimal, places: int) -> Decimal:
+    return amount.quantize(Decimal(1).scaleb(-places), context=EXACT)
+
+
+def mean(total: Decimal, count: int) -> Decimal:
+    """A mean may never end, so it is the one amount that is rounded: to 18 places."""
+    return rounded(EXACT.divide(total, count), 18)
+
+
+def ratio(part: Decimal | int, whole: Decimal | int) -> str:
+    """Write `part / whole` to one decimal place. Nothing out of nothing is 0."""
+    value = rounded(EXACT.divide(part, whole), 1) if whole else ZERO
+    return format(value, "f") if value else "0.0"
+
+
+def percent(part: Decimal | int, whole: Decimal | int) -> str:
+    return ratio(EXACT.multiply(part, 100), whole)
+
+
+def saving_percent(before: Decimal, after: Decimal) -> str | None:
+    """None where `before` is free: no share of nothing can be saved."""
+    return percent(EXACT.subtract(before, after), before) if before else None
+
+
+def dollars(amount: Decimal) -> str:
+    """Round for people: to cents from $1, and to three significant digits below it."""
+    size = amount.copy_abs()
+    places = 2 if size >= 1 or not size else 2 - size.adjusted()
+    whole, _, fraction = f"{rounded(size, places):,f}".partition(".")
+    return f"{'-' if amount < 0 else ''}${whole}.{fraction.rstrip('0'):0<2}"
+
+
+to_json = msgspec.json.Encoder(decimal_format=plain).encode

@@ -1,0 +1,1 @@
+"""The questions that loopcost answers. They take prices and a request, and do no I/O."""

@@ -1,0 +1,75 @@
+"""Find the rule by which a model's prompt cache is billed."""
+
+import functools
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Struct
+
+from loopcost.fields import Answer, TokenTotal, doc, unit
+
+Writes = Literal["by_lifetime", "charged", "free", "as_listed"]
+HOUR = 3600
+_EVERYTHING = ("lifetimes", "minimum_tokens", "block_tokens")
+
+
+class CacheRule(Answer, frozen=True, cache_hash=True):
+    """How a model's prompt cache works."""
+
+    writes: Annotated[
+        Writes,
+        doc("Whether writes cost extra. `as_listed`: if the table has a rate for them.", "by_lifetime"),
+    ]
+    lifetimes: Annotated[
+        tuple[Annotated[int, unit("seconds")], ...],
+        doc("The lifetimes on offer, shortest first.", [300, 3600]),
+    ]
+    minimum_tokens: Annotated[TokenTotal, doc("Shorter prompts are not cached.", 1024)]
+    block_tokens: Annotated[TokenTotal, doc("Reads are rounded down to a multiple of this.", 1)]
+    assumed: Annotated[tuple[str, ...], doc("The fields that no source states.", ["block_tokens"])]
+    source: Annotated[str | None, doc("Where the rule is published.", "https://example.com/caching")]
+
+    @property
+    def takes_any_lifetime(self) -> bool:
+        return self is INLINE_RULE or "lifetimes" in self.assumed
+
+
+INLINE_RULE = CacheRule("as_listed", (300,), 0, 1, (), None)
+UNKNOWN_RULE = CacheRule("as_listed", (300,), 0, 1, _EVERYTHING, None)
+
+
+class _Entry(Struct, frozen=True, forbid_unknown_fields=True):
+    models: str
+    sellers: tuple[str, ...]
+    writes: Writes
+    lifetimes: tuple[int, ...]
+    minimum_tokens: int
+    block_tokens: int
+    source: str
+    minimums: tuple[tuple[str, int], ...] = ()
+    assumed: tuple[str, ...] = ()
+
+
+@functools.cache
+def _entries() -> list[tuple[re.Pattern[str], _Entry]]:
+    document = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    return [(re.compile(entry.models), entry) for entry in msgspec.convert(document["rule"], list[_Entry])]
+
+
+def cache_rule(provider: str, name: str) -> CacheRule:
+    name = name.lower().replace(".", "-")
+    entry = next((entry for pattern, entry in _entries() if pattern.search(name)), None)
+    if entry is None:
+        return UNKNOWN_RULE
+    minimum = next((tokens for pattern, tokens in entry.minimums if re.search(pattern, name)), None)
+    writes, assumed = entry.writes, entry.assumed
+    if provider not in entry.sellers:
+        # Another seller's own rate card says whether it charges for writes.
+        writes, assumed = writes if writes == "by_lifetime" else "as_listed", _EVERYTHING
+    elif entry.minimums and minimum is None:
+        assumed = (*assumed, "minimum_tokens")
+    minimum = entry.minimum_tokens if minimum is None else minimum
+    return CacheRule(writes, entry.lifetimes, minimum, entry.block_tokens, assumed, entry.source)

@@ -1,0 +1,163 @@
+"""The stored price table. A table that one release wrote must open in every later one."""
+
+import hashlib
+from datetime import date, time
+from decimal import Decimal
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import astuple, replace
+
+from loopcost.fields import MAX_RATE, PLAIN_DECIMAL, Answer, PerMillion, TokenTotal, check_decimal, doc, unit
+from loopcost.money import to_json
+
+FORMAT = 1
+STANDARD = "standard"
+
+PerThousand = Annotated[Decimal, unit("USD per thousand", pattern=PLAIN_DECIMAL)]
+Weekday = Annotated[int, Meta(ge=1, le=7), unit("ISO weekday")]
+
+
+class UnreadableTable(ValueError):
+    """The bytes are not a price table that this release can serve."""
+
+
+class Rates(Answer, frozen=True, gc=False):
+    """What each meter costs. A rate that is left out is not listed, which is not the same as free."""
+
+    input_per_mtok: Annotated[PerMillion, doc("Prompt tokens that are not cached.", "3")]
+    output_per_mtok: Annotated[PerMillion, doc("Generated tokens, reasoning included.", "15")]
+    cache_read_per_mtok: Annotated[PerMillion | None, doc("Tokens read from the cache.", "0.3")] = None
+    cache_write_per_mtok: Annotated[PerMillion | None, doc("Tokens written to the cache.", "3.75")] = None
+    cache_write_1h_per_mtok: Annotated[PerMillion | None, doc("Tokens cached for an hour.", "6")] = None
+    requests_per_thousand: Annotated[PerThousand | None, doc("A fee on every call.", "12")] = None
+    web_searches_per_thousand: Annotated[PerThousand | None, doc("The provider's search tool.", "10")] = None
+
+    def checked(self) -> "Rates":
+        """Rates are checked on their way into a table. Its version then vouches for them at every start."""
+        for name, rate in zip(self.__struct_fields__, astuple(self), strict=True):
+            check_decimal(name, rate, 0, MAX_RATE)
+        return self
+
+
+class Tier(Answer, frozen=True, gc=False):
+    """Long-context rates. They reprice the whole call, output too."""
+
+    above_tokens: Annotated[TokenTotal, doc("They apply to prompts strictly larger than this.", 200000)]
+    rates: Annotated[Rates, doc("The rates of such a call.")]
+
+
+class PeakHours(Answer, frozen=True, gc=False):
+    """Rates that replace a period's own for part of the day."""
+
+    start: Annotated[time, Meta(tz=False), doc("When they start, in UTC.", "01:00:00")]
+    end: Annotated[time, Meta(tz=False), doc("When they end, in UTC. It may be past midnight.", "04:00:00")]
+    weekdays: Annotated[tuple[Weekday, ...], doc("On which days, in UTC. Monday is 1.", [1, 2, 3, 4, 5])]
+    rates: Annotated[Rates, doc("The rates in those hours.")]
+    tiers: Annotated[tuple[Tier, ...], doc("Long-context rates in those hours.")] = ()
+
+
+class Period(Answer, frozen=True, gc=False):
+    """The prices of one service tier from one day until the next period of that tier."""
+
+    rates: Annotated[Rates, doc("The base rates.")]
+    since: Annotated[date | None, doc("Its first day, in UTC. Left out: from the start.", "2026-03-13")] = (
+        None
+    )
+    service_tier: Annotated[str, doc("The service tier that it prices.", "batch")] = STANDARD
+    tiers: Annotated[tuple[Tier, ...], doc("Long-context rates.")] = ()
+    peak_hours: Annotated[tuple[PeakHours, ...], doc("Hours with other rates.")] = ()
+
+
+class Model(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A model as one seller sells it."""
+
+    provider: str
+    name: str
+    prices: tuple[Period, ...]
+    title: str | None = None
+    aliases: tuple[str, ...] = ()
+    context_window: Annotated[int, Meta(gt=0)] | None = None
+    max_output_tokens: Annotated[int, Meta(gt=0)] | None = None
+    compare_to: tuple[str, ...] = ()
+    source: str | None = None  # Where its prices are published, if not on its provider's page.
+    caveat: str | None = None  # A charge that these rates do not capture. It becomes a warning.
+    deprecated: bool = False
+    specialist: bool = False  # Made for speech, images or embeddings: ranked only when named.
+    illustrative: bool = False
+
+    def __post_init__(self) -> None:
+        if all(period.service_tier != STANDARD for period in self.prices):
+            raise ValueError(f"{self.id} has no standard price")
+
+    @property
+    def id(self) -> str:
+        return f"{self.provider}:{self.name}"
+
+
+class Provider(Struct, frozen=True, omit_defaults=True):
+    id: str
+    name: str
+    aliases: tuple[str, ...] = ()
+    source: str | None = None
+
+
+class Card(Struct, frozen=True):
+    """A vendor's own prices. They are kept apart from the catalog, so that a refresh keeps them."""
+
+    name: str
+    models: tuple[Model, ...]
+
+
+class PriceTable(Struct, frozen=True):
+    format: int
+    as_of: date  # The day that the catalog was read from its source.
+    source: str
+    providers: tuple[Provider, ...]
+    models: tuple[Model, ...]
+    cards: tuple[Card, ...] = ()
+
+    def listed_models(self) -> list[Model]:
+        """The catalog with the cards laid over it. A card keeps the names and limits of what it replaces."""
+        listed = {model.id.lower(): model for model in self.models}
+        for card in self.cards:
+            for model in card.models:
+                under = listed.get(model.id.lower())
+                listed[model.id.lower()] = model if under is None else _laid_over(model, under)
+        return list(listed.values())
+
+
+def _laid_over(model: Model, under: Model) -> Model:
+    return replace(
+        model,
+        title=model.title or under.title,
+        aliases=tuple(dict.fromkeys(model.aliases + under.aliases)),
+        context_window=model.context_window or under.context_window,
+        max_output_tokens=model.max_output_tokens or under.max_output_tokens,
+    )
+
+
+class _Header(Struct):
+    format: int
+
+
+def encode_table(table: PriceTable) -> bytes:
+    """One model a line, so that two versions can be compared as text."""
+    return to_json(table).replace(b'{"provider":', b'\n{"provider":') + b"\n"
+
+
+def decode_table(data: bytes) -> PriceTable:
+    try:
+        stored_format = msgspec.json.decode(data, type=_Header).format
+        table = msgspec.json.decode(data, type=PriceTable) if stored_format == FORMAT else None
+    except (ValueError, RecursionError) as error:
+        raise UnreadableTable(f"Not a price table: {error}") from None
+    if table is None:
+        raise UnreadableTable(f"The table has format {stored_format}, and this release reads {FORMAT}.")
+    return table
+
+
+def version_of(data: bytes) -> str:
+    """A version is named by its stored bytes."""
+    return hashlib.sha256(data).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Turn a scenario into the calls that it would make."""

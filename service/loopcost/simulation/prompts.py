@@ -1,0 +1,48 @@
+"""What a run of calls sends, whatever the model; and what a cache makes of it."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from msgspec import Struct
+
+from loopcost.usage import Calls
+
+
+class Prompts(Struct, frozen=True, eq=False):
+    """A column for each fact, a row for each call."""
+
+    tokens: Sequence[int]
+    reusable: Sequence[int]  # The start of the prompt that is unchanged since the call before.
+    gaps: Sequence[int]  # Seconds since the call before.
+    output: Sequence[int]
+    steps: Sequence[int] = ()  # In a session, each call's step. A summary call belongs to the step after it.
+    repeats: Sequence[int] = ()  # How often each row is sent: once, if empty.
+
+
+class CachePolicy(Struct, frozen=True, gc=False):
+    """A model's cache rule, with a request's choices."""
+
+    minimum_tokens: int
+    block_tokens: int
+    ttl_seconds: int
+    hit_rate: Decimal
+    writes_charged: bool
+    writes_last_an_hour: bool
+
+
+def meter(prompts: Prompts, policy: CachePolicy | None) -> Calls:
+    """Split each prompt into cache reads, cache writes and plain input."""
+    if policy is None:
+        return Calls(prompts.tokens, prompts.output, repeats=prompts.repeats)
+    minimum, block, ttl = policy.minimum_tokens, policy.block_tokens, policy.ttl_seconds
+    hits, out_of = policy.hit_rate.as_integer_ratio()
+    read = [
+        (prefix - prefix % block) * hits // out_of if prefix >= minimum and gap <= ttl else 0
+        for prefix, gap in zip(prompts.reusable, prompts.gaps, strict=True)
+    ]
+    written = []
+    if policy.writes_charged:
+        written = [
+            size - hit if size >= minimum else 0 for size, hit in zip(prompts.tokens, read, strict=True)
+        ]
+    return Calls(prompts.tokens, prompts.output, read, written, prompts.repeats, policy.writes_last_an_hour)

@@ -1,0 +1,95 @@
+"""A session with nothing left out, and the prompts that it sends."""
+
+from decimal import Decimal
+from itertools import accumulate, pairwise
+
+from msgspec import Struct
+
+from loopcost.errors import Invalid
+from loopcost.money import ZERO
+from loopcost.simulation.context import History, send
+from loopcost.simulation.presets import presets, with_preset
+from loopcost.simulation.prompts import Prompts
+from loopcost.simulation.scenario import Cache, Context, Pause, Session
+
+DEFAULT_SECONDS_PER_STEP = 15
+
+
+class Plan(Struct, frozen=True):
+    """All that decides a session's prompts. The model and its cache play no part."""
+
+    steps: int
+    initial: int
+    added: int
+    output: int
+    seconds_per_step: int
+    pauses: tuple[Pause, ...]
+    context: Context | None
+    max_tool_output: int | None
+    front_load: Decimal
+    warm: int
+
+    def gaps(self) -> list[int]:
+        """The seconds before each step."""
+        gaps = [self.seconds_per_step] * self.steps
+        for pause in self.pauses:
+            if pause.before_step <= self.steps:
+                gaps[pause.before_step - 1] += pause.seconds
+        return gaps
+
+    @property
+    def duration(self) -> int:
+        return sum(self.gaps())
+
+    @property
+    def transcript_tokens(self) -> int:
+        return self.initial + sum(self.blocks())
+
+    def blocks(self) -> list[int]:
+        """What each step adds to the history."""
+        blocks = [self.added] * self.steps
+        if self.front_load and self.steps > 2:
+            # A parabola through the first and last prompts, in whole tokens.
+            bend, scale = self.front_load.as_integer_ratio()
+            last = self.steps - 1
+            extra = [bend * self.added * n * (last - n) // (scale * last) for n in range(self.steps)]
+            blocks[1:] = [self.added + after - before for before, after in pairwise(extra)]
+        if self.max_tool_output is not None:
+            cap = self.output + self.max_tool_output
+            blocks = [block if block < cap else cap for block in blocks]
+        return blocks
+
+    def prompts(self) -> Prompts:
+        grown = list(accumulate(self.blocks(), initial=0))
+        gaps = self.gaps()
+        gaps[0] = 0  # Whatever is warm is warm when the session starts.
+        history = History(self.initial, grown, [self.output] * self.steps, gaps, min(self.warm, self.initial))
+        return send(history, self.context)
+
+
+def fill_preset(session: Session) -> Session:
+    return with_preset(session, presets()[session.preset]) if session.preset else session
+
+
+def plan_of(session: Session, field: str) -> Plan:
+    """`session` has had its preset filled in."""
+
+    def required(value: int | None, name: str) -> int:
+        if value is None:
+            raise Invalid(
+                "missing_field", f"Add {field}.{name}, or a preset that gives it.", f"{field}.{name}"
+            )
+        return value
+
+    return Plan(
+        required(session.steps, "steps"),
+        required(session.initial_tokens, "initial_tokens"),
+        required(session.added_tokens_per_step, "added_tokens_per_step"),
+        required(session.output_tokens_per_step, "output_tokens_per_step"),
+        DEFAULT_SECONDS_PER_STEP if session.seconds_per_step is None else session.seconds_per_step,
+        session.pauses,
+        session.context,
+        session.max_tool_output_tokens,
+        session.front_load or ZERO,
+        session.cache.warm_tokens or 0 if isinstance(session.cache, Cache) else 0,
+    )
