@@ -1,0 +1,1 @@
+"""Keep versions of the price table, and serve the current one."""

@@ -1,0 +1,58 @@
+"""Price tables in an S3 bucket."""
+
+import functools
+from typing import TYPE_CHECKING
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from loopcost.store.protocol import Conflict, Stored, StoreError
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+_LOST_THE_RACE = {"PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"}
+
+
+class S3Store:
+    def __init__(self, bucket: str, prefix: str, timeout_seconds: int) -> None:
+        self._bucket = bucket
+        self._prefix = f"{prefix.strip('/')}/".lstrip("/")
+        # botocore's defaults, 60 s and several tries, outlast the gateway. A retried conditional write
+        # could also lose the race to its own first try.
+        config = Config(
+            connect_timeout=timeout_seconds, read_timeout=timeout_seconds, retries={"total_max_attempts": 1}
+        )
+        try:
+            self._client: S3Client = boto3.client("s3", config=config)
+        except (BotoCoreError, ValueError) as error:
+            raise StoreError(f"Cannot set up S3: {error}") from error
+
+    def read(self, key: str) -> Stored | None:
+        try:
+            reply = self._client.get_object(Bucket=self._bucket, Key=self._prefix + key)
+            return Stored(reply["Body"].read(), reply["ETag"])
+        except (BotoCoreError, ClientError) as error:
+            if _code(error) == "NoSuchKey":
+                return None
+            raise StoreError(f"Cannot read {key} from S3: {error}") from error
+
+    def write(self, key: str, data: bytes, replacing: str | None) -> None:
+        put = functools.partial(
+            self._client.put_object,
+            Bucket=self._bucket,
+            Key=self._prefix + key,
+            Body=data,
+            ContentType="application/json",
+        )
+        try:
+            put(IfNoneMatch="*") if replacing is None else put(IfMatch=replacing)
+        except (BotoCoreError, ClientError) as error:
+            if _code(error) in _LOST_THE_RACE:
+                raise Conflict(f"{key} was changed by someone else.") from error
+            raise StoreError(f"Cannot write {key} to S3: {error}") from error
+
+
+def _code(error: Exception) -> str | None:
+    return error.response.get("Error", {}).get("Code") if isinstance(error, ClientError) else None
