@@ -1,0 +1,1 @@
+"""Read agent logs into the calls that they record."""

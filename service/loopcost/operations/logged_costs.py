@@ -1,0 +1,159 @@
+"""Price logged calls at the rates of their own time, and tell re-reading from new work."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from msgspec import Struct
+
+from loopcost.errors import Notice, Unpriceable, quoted
+from loopcost.logs.calls import PLACEHOLDER, REGIONAL, Call, LoggedSession, continues
+from loopcost.logs.reading import Findings
+from loopcost.operations.cautions import distinct
+from loopcost.operations.usage_answer import UnpricedCalls
+from loopcost.prices.catalog import Prices
+from loopcost.prices.pricing import Charge, price, total
+from loopcost.prices.table import STANDARD
+from loopcost.prices.tariff import Moment, Tariff
+from loopcost.usage import Usage
+
+_STANDARD_TIERS = ("default", "auto", "on_demand")
+_REMEMBERED_TARIFFS = 10_000
+_LISTED_UNPRICED = 100
+_SUGGESTIONS_FOR = 5
+
+
+class Priced(Struct, frozen=True):
+    """A session's calls that share their rates."""
+
+    model: str
+    calls: int
+    charges: list[Charge]
+    reread_cost: Decimal
+    cache_miss_cost: Decimal
+
+
+def has_placeholder_output(session: LoggedSession) -> bool:
+    """Some real replies are tiny. In a log of first streamed counts, a large share of them are."""
+    return 4 * sum(call.flags & PLACEHOLDER for call in session.calls) >= len(session.calls)
+
+
+class LogPricer:
+    """Prices sessions one at a time, and keeps count of whatever makes their total a floor."""
+
+    def __init__(self, prices: Prices, model: str | None = None, at: Moment | None = None) -> None:
+        self._prices = prices
+        self._listing = prices.catalog.find(model) if model is not None else None
+        self._at = at
+        self._tariffs: dict[tuple[str, str, int | None], Tariff | str] = {}
+        self._unpriced: dict[tuple[str, str], list[int]] = {}
+        self._notices: dict[Notice, None] = {}
+        self._counts: Counter[str] = Counter()
+
+    def tariff(self, call: Call) -> Tariff | str:
+        """The call's rates, or the reason that it has none."""
+        key = (call.model, call.service_tier, None if call.at is None else call.at // 60)
+        if (found := self._tariffs.get(key)) is None:
+            if len(self._tariffs) > _REMEMBERED_TARIFFS:
+                self._tariffs.clear()
+            found = self._tariffs[key] = self._look_up(call)
+        return found
+
+    def _look_up(self, call: Call) -> Tariff | str:
+        listing = self._listing or self._prices.catalog.lookup(call.model)
+        if listing is None:
+            return f"No model is named {quoted(call.model)}." if call.model else "The log names no model."
+        at = self._at or (self._prices.today if call.at is None else datetime.fromtimestamp(call.at, UTC))
+        try:
+            return listing.tariff(at, STANDARD if call.service_tier in _STANDARD_TIERS else call.service_tier)
+        except Unpriceable as problem:
+            return problem.detail
+
+    def price(self, session: LoggedSession) -> list[Priced]:
+        self._counts["placeholder_output"] += has_placeholder_output(session)
+        self._counts["compaction_not_logged"] += session.compacted
+        self._counts["undated_calls"] += sum(call.at is None for call in session.calls)
+        self._counts["regional_pricing"] += sum(bool(call.flags & REGIONAL) for call in session.calls)
+        groups: dict[tuple[Tariff, int, bool, bool], list[tuple[Call, int]]] = {}
+        thread, previous = None, 0
+        for call in session.calls:
+            prompt, tariff = call.prompt, self.tariff(call)
+            sent_before = (
+                min(previous, prompt) if call.thread == thread and continues(previous, prompt) else 0
+            )
+            thread, previous = call.thread, prompt
+            if isinstance(tariff, str):
+                self._leave_out(call, tariff)
+            else:
+                # Calls that need a rate which may be missing go apart, so that only they are left out.
+                key = (tariff, tariff.tier_of(prompt), call.cache_write_1h > 0, call.web_searches > 0)
+                groups.setdefault(key, []).append((call, sent_before - call.cache_read))
+        priced = [self._price_group(tariff, tier, rows) for (tariff, tier, *_), rows in groups.items()]
+        return [group for group in priced if group]
+
+    def _price_group(self, tariff: Tariff, tier: int, rows: list[tuple[Call, int]]) -> Priced | None:
+        sent, read, written, written_1h, output, searches = map(
+            sum, zip(*(call[-6:] for call, _ in rows), strict=True)
+        )
+        usage = Usage(sent, read, written, written_1h, output, len(rows), searches)
+        try:
+            charges = price(usage, tariff, tier)
+        except Unpriceable as problem:
+            for call, _ in rows:
+                self._leave_out(call, problem.detail)
+            return None
+        self._notices |= dict.fromkeys(tariff.warnings)
+        missed = sum((_missed(call, tokens) for call, tokens in rows if tokens > 0), Usage())
+        paid = total(price(missed, tariff, tier))
+        as_hits = total(price(Usage(cache_read=missed.prompt), tariff, tier))
+        hits = total(price(Usage(cache_read=usage.cache_read), tariff, tier))
+        return Priced(tariff.id, len(rows), charges, hits + paid, paid - as_hits)
+
+    def _leave_out(self, call: Call, reason: str) -> None:
+        key = (call.model, reason)
+        if key not in self._unpriced and len(self._unpriced) >= _LISTED_UNPRICED:
+            key = ("others", "There are too many to list.")
+        sums = self._unpriced.setdefault(key, [0, 0, 0])
+        sums[:] = sums[0] + 1, sums[1] + call.prompt, sums[2] + call.output
+
+    def unpriced(self) -> list[UnpricedCalls]:
+        return [UnpricedCalls(model, reason, *sums) for (model, reason), sums in self._unpriced.items()]
+
+    def floor_warnings(self, findings: Findings) -> list[Notice]:
+        """The reasons that the real bill is likely higher."""
+        found = []
+        for index, entry in enumerate(self.unpriced()):
+            unknown = index < _SUGGESTIONS_FOR and not self._prices.catalog.lookup(entry.model)
+            near = self._prices.catalog.suggest(entry.model)[:1] if unknown else []
+            mend = f" If it is {near[0]}, give that as the model." if near else ""
+            found.append(
+                Notice(
+                    "unpriced_model", f"{entry.reason} Calls left out: {entry.calls:,}.{mend}", entry.model
+                )
+            )
+        if findings.unreadable:
+            message = f"Lines that could not be read: {findings.unreadable:,}. The first: {findings.first_unreadable}."
+            found.append(Notice("unreadable_lines", message))
+        reasons = {
+            "placeholder_output": "Sessions whose output counts are placeholders, so that the total is a floor",
+            "compaction_not_logged": "Sessions that were compacted by calls that are not logged",
+            "regional_pricing": "Calls that ran in a named region, which may cost more than the list price",
+        }
+        return found + [
+            Notice(code, f"{text}: {n:,}.") for code, text in reasons.items() if (n := self._counts[code])
+        ]
+
+    def warnings(self, findings: Findings) -> list[Notice]:
+        found = [*self._prices.warnings, *self.floor_warnings(findings), *distinct(self._notices)]
+        if self._at is None and (undated := self._counts["undated_calls"]):
+            found.append(
+                Notice("undated_calls", f"Calls with no time, priced at today's rates: {undated:,}.")
+            )
+        return found
+
+
+def _missed(call: Call, tokens: int) -> Usage:
+    """Tokens that a cache could have held come first in the prompt, so they are the first to be written."""
+    hour = min(tokens, call.cache_write_1h)
+    short = min(tokens - hour, call.cache_write)
+    return Usage(input=tokens - hour - short, cache_write=short, cache_write_1h=hour)
