@@ -51,9 +51,10 @@ def parse_json(data: bytes, field: str = "body") -> Any:
         raise Invalid("invalid_json", f"Send one JSON object, in UTF-8: {error}.", field) from None
 
 
-def convert(document: Any, request_type: type[_T]) -> _T:
+def convert(document: Any, request_type: type[_T], *, from_text: bool = False) -> _T:
+    """`from_text` is for a query, where every value is a string."""
     try:
-        return msgspec.convert(document, request_type)
+        return msgspec.convert(document, request_type, strict=not from_text)
     except msgspec.ValidationError as error:
         raise _explain(error, document, request_type) from None
 
@@ -68,9 +69,7 @@ def _explain(error: msgspec.ValidationError, document: Any, request_type: type) 
         valid = _field_names(_type_at(path, document, request_type))
         nearest = difflib.get_close_matches(name.lower(), valid, n=1, cutoff=0.5)
         mend = f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(valid)}."
-        return Invalid(
-            "unknown_field", f"There is no field {quoted(name)}. {mend}", _join(path, name), nearest
-        )
+        return Invalid("unknown_field", f"There is no field {quoted(name)}. {mend}", _join(path, name), nearest)
     if missing := re.fullmatch("Object missing required field `(.*)`", message):
         field = _join(path, missing[1])
         return Invalid("missing_field", f"Add {field}.{_hint(field, document, request_type)}", field)

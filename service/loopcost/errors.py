@@ -1,7 +1,8 @@
 """Refusals and warnings: the two ways of saying that a figure cannot simply be trusted."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar
+from http import HTTPStatus
+from typing import Annotated
 
 from loopcost.fields import Answer, doc, unit
 
@@ -15,10 +16,22 @@ class Notice(Answer, frozen=True):
     step: Annotated[Annotated[int, unit("step")] | None, doc("The first step that it affects.", 99)] = None
 
 
+class ProblemDocument(Answer, frozen=True):
+    """A refusal, as RFC 9457 describes it."""
+
+    type: Annotated[str, doc("Always `about:blank`: `code` tells problems apart.", "about:blank")]
+    title: Annotated[str, doc("The name of the status.", "Unprocessable Entity")]
+    status: Annotated[int, unit("HTTP status"), doc("The status of the response.", 422)]
+    code: Annotated[str, doc("A stable name for the problem.", "unknown_model")]
+    detail: Annotated[str, doc("What is wrong, and how to mend it.", "No model is named 'gpt4o'.")]
+    field: Annotated[str | None, doc("The path of the field at fault, if one is.", "model")]
+    suggestions: Annotated[list[str] | None, doc("The nearest valid names.", ["openai:gpt-4o"])] = None
+
+
 class Problem(Exception):
     """A refusal with a stable code, a detail that says how to mend it, and the field at fault."""
 
-    status: ClassVar[int]
+    status = 500
 
     def __init__(
         self, code: str, detail: str, field: str | None = None, suggestions: Sequence[str] | None = None
@@ -28,6 +41,11 @@ class Problem(Exception):
         self.detail = detail
         self.field = field
         self.suggestions = suggestions
+
+    def document(self) -> ProblemDocument:
+        near = None if self.suggestions is None else list(self.suggestions)
+        title = HTTPStatus(self.status).phrase
+        return ProblemDocument("about:blank", title, self.status, self.code, self.detail, self.field, near)
 
 
 class Invalid(Problem):

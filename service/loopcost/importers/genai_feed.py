@@ -4,17 +4,21 @@ import re
 from collections.abc import Iterator
 from datetime import date, time
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from loopcost.errors import Invalid
-from loopcost.importers.report import Imported, Skip, Skipped, has_storage_fee_as_write_rate, is_specialist
+from loopcost.importers.report import (
+    Imported,
+    Skip,
+    decode_list,
+    has_storage_fee_as_write_rate,
+    is_specialist,
+    read_entries,
+)
 from loopcost.money import ZERO
 from loopcost.prices.table import STANDARD, Model, PeakHours, Period, Provider, Rates, Tier
-
-FEED_URL = "https://genai-prices.pydantic.dev/v1/prices"
 
 _RATE_NAMES = {
     "input_mtok": "input_per_mtok",
@@ -87,7 +91,7 @@ class _Model(Struct):
     prices: _Prices | list[_Conditional] = {}
     price_variants: list[_Conditional] | None = None
     name: str | None = None
-    context_window: int | None = None
+    context_window: Annotated[int, Meta(ge=0)] | None = None
     deprecated: bool | None = None
 
 
@@ -103,20 +107,11 @@ class _Feed(Struct):
 
 
 def import_genai_feed(data: bytes, source: str = "genai-prices") -> Imported:
-    try:
-        feed: _Feed | list[_Provider] = msgspec.json.Decoder(
-            _Feed | list[_Provider], float_hook=Decimal
-        ).decode(data.decode("utf-8-sig"))
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        raise Invalid("invalid_feed", f"This is not a genai-prices feed: {error}.") from None
+    feed: _Feed | list[_Provider] = decode_list(data, _Feed | list[_Provider], "a genai-prices feed")
     providers, models, skipped = [], [], []
     for seller in feed.providers if isinstance(feed, _Feed) else feed:
-        sold = []
-        for entry in seller.models:
-            try:
-                sold.append(_model(seller.id, msgspec.convert(entry, _Model)))
-            except (Skip, ValueError, ArithmeticError) as reason:
-                skipped.append(Skipped(f"{seller.id}:{entry.get('id')}", str(reason)))
+        sold, left_out = read_entries(((f"{seller.id}:{entry.get('id')}", entry) for entry in seller.models), _model)
+        skipped += left_out
         if sold:
             page = seller.pricing_urls[0] if seller.pricing_urls else None
             providers.append(Provider(seller.id, seller.name, _PROVIDER_ALIASES.get(seller.id, ()), page))
@@ -124,7 +119,8 @@ def import_genai_feed(data: bytes, source: str = "genai-prices") -> Imported:
     return Imported(source, tuple(providers), tuple(models), tuple(skipped))
 
 
-def _model(provider: str, entry: _Model) -> Model:
+def _model(name: str, listed: dict[str, Any]) -> Model:
+    provider, entry = name.partition(":")[0], msgspec.convert(listed, _Model)
     history = entry.prices if isinstance(entry.prices, list) else [_Conditional(entry.prices)]
     if entry.id.endswith(":free") and not any(any(price.prices.values()) for price in history):
         history = [_Conditional({"input_mtok": ZERO, "output_mtok": ZERO})]
@@ -189,9 +185,7 @@ def _in_force(history: list[_Conditional], day: date | None) -> _Prices:
 def _rates(prices: _Prices, factor: int = 1) -> tuple[Rates, tuple[Tier, ...]]:
     listed = {name: rate for key, name in _RATE_NAMES.items() if (rate := prices.get(key)) is not None}
     if "input_per_mtok" not in listed or "output_per_mtok" not in listed:
-        raise Skip(
-            "it has no price for both input and output tokens" if any(prices.values()) else "it has no price"
-        )
+        raise Skip("it has no price for both input and output tokens" if any(prices.values()) else "it has no price")
 
     def above(tokens: int) -> Rates:
         return Rates(**{name: _rate_above(rate, tokens) * factor for name, rate in listed.items()}).checked()

@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 
 from loopcost.importers.report import Imported
-from loopcost.prices.table import FORMAT, Card, Model, Period, PriceTable, Provider, Rates
+from loopcost.prices.table import FORMAT, Model, Period, PriceTable, Provider, Rates
 
 _VENDOR = Provider("cheaptokens", "CheapTokens (illustrative)")
 _REFERENCE = Provider("cheaptokens-reference", "OpenRouter, as CheapTokens quoted it (illustrative)")
@@ -20,7 +20,7 @@ _MODELS = (
 )  # fmt: skip
 
 
-def new_table(imported: Imported, as_of: date, cards: tuple[Card, ...] = ()) -> PriceTable:
+def new_table(imported: Imported, as_of: date) -> PriceTable:
     """Every table holds the worked example beside its catalog: the docs and the calculator name it."""
     examples = [
         Model(
@@ -33,9 +33,10 @@ def new_table(imported: Imported, as_of: date, cards: tuple[Card, ...] = ()) -> 
             compare_to=(f"{_REFERENCE.id}:{name}",) if provider is _VENDOR else (),
             source="Inferred from the vendor's published totals",
             illustrative=True,
+            origin="example",
         )
         for name, aliases, window, output_limit, own, reference in _MODELS
         for provider, (input_rate, output_rate) in ((_VENDOR, own), (_REFERENCE, reference))
     ]
     providers = (*imported.providers, _VENDOR, _REFERENCE)
-    return PriceTable(FORMAT, as_of, imported.source, providers, (*imported.models, *examples), cards)
+    return PriceTable(FORMAT, as_of, imported.source, providers, (*imported.models, *examples))

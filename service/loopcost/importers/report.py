@@ -1,11 +1,18 @@
 """What every importer gives back, and what they share in making it."""
 
 import re
+from collections.abc import Callable, Iterable
+from decimal import Context, Decimal
+from typing import Any, TypeVar
 
+import msgspec
 from msgspec import Struct
 
+from loopcost.errors import Invalid
 from loopcost.prices.table import Model, Provider
 
+_T = TypeVar("_T")
+_FLOAT_DIGITS = Context(prec=12)
 _SPECIALIST = re.compile(
     r"embed|rerank|moderation|\btts\b|whisper|transcribe|audio|realtime|\blive\b|image|\bocr|paddleocr|nano-banana"
 )
@@ -22,9 +29,42 @@ class Imported(Struct, frozen=True):
     models: tuple[Model, ...]
     skipped: tuple[Skipped, ...]
 
+    @property
+    def origin(self) -> str:
+        """The list's name, without a version."""
+        return self.source.partition(" ")[0]
+
 
 class Skip(Exception):
     """This entry cannot be imported. The message is the reason."""
+
+
+def decode_list(data: bytes, shape: Any, name: str) -> Any:
+    try:
+        return msgspec.json.Decoder(shape, float_hook=Decimal).decode(data.decode("utf-8-sig"))
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise Invalid("invalid_feed", f"This is not {name}: {error}.") from None
+
+
+def read_entries(
+    entries: Iterable[tuple[str, _T]], read: Callable[[str, _T], Model]
+) -> tuple[list[Model], list[Skipped]]:
+    """One bad entry is reported, and does not fail the rest."""
+    models: dict[str, Model] = {}
+    skipped = []
+    for name, entry in entries:
+        try:
+            model = read(name, entry)
+            if models.setdefault(model.id.lower(), model) is not model:
+                raise Skip("it repeats an earlier entry")
+        except (Skip, ValueError, ArithmeticError) as reason:
+            skipped.append(Skipped(name, str(reason)))
+    return list(models.values()), skipped
+
+
+def scaled(price: object, factor: int = 10**6) -> Decimal | None:
+    """Scale a price per token. These lists went through floats, and write 0.6 as 0.6000000000000001."""
+    return None if price is None else _FLOAT_DIGITS.multiply(msgspec.convert(price, Decimal), factor)
 
 
 def is_specialist(name: str) -> bool:

@@ -18,9 +18,7 @@ def anthropic_calls(message: Message, usage: Counts, session: str, thread: str, 
             # Their tokens are not in the reply's own counts, nor are they part of the agent's history.
             key = message.id and f"{message.id}/{index}"
             counts = _counts(extra)
-            calls.append(
-                Call(session, f"{thread}/{key}", key, "", at, extra.model or model, tier, flags, *counts)
-            )
+            calls.append(Call(session, f"{thread}/{key}", key, "", at, extra.model or model, tier, flags, *counts))
     counts = _counts(usage)
     if message.stop_reason is None and counts[4] <= _LARGEST_PLACEHOLDER:
         flags |= PLACEHOLDER

@@ -44,9 +44,7 @@ class CodexReader:
         if payload.forked_from_id:
             self._parents[session] = payload.forked_from_id
         # A fork's copy of its parent's history starts with the parent's own header.
-        if session != self._session and (
-            self._total or not is_ancestor(session, self._session, self._parents)
-        ):
+        if session != self._session and (self._total or not is_ancestor(session, self._session, self._parents)):
             seller = payload.model_provider
             self._start(session, f"{seller}:" if seller and seller.lower() != "openai" else "")
 

@@ -58,6 +58,11 @@ class Ledger:
         calls = FileReader(name, self._unmarked, self.findings).calls(lines)
         self._database.executemany(f"INSERT INTO calls VALUES ({', '.join('?' * len(Call._fields))})", calls)
 
+    def count_series(self) -> int:
+        """How many sessions there are, counting one again for each further model and service tier in it."""
+        query = "SELECT count(*) FROM (SELECT DISTINCT session, model, service_tier FROM calls)"
+        return int(self._database.execute(query).fetchone()[0])
+
     def sessions(self) -> Iterator[LoggedSession]:
         if self._database.execute("SELECT 1 FROM calls LIMIT 1").fetchone() is None:
             raise Invalid("no_calls", self._why_empty(), "body")

@@ -19,9 +19,7 @@ def responses_call(record: Record, usage: Counts, session: str) -> Call:
     return _call(record, session, usage.input_tokens, read, written, usage.output_tokens)
 
 
-def _call(
-    record: Record, session: str, prompt: int | None, read: int, written: int, output: int | None
-) -> Call:
+def _call(record: Record, session: str, prompt: int | None, read: int, written: int, output: int | None) -> Call:
     if prompt is None:
         raise Unreadable("it has no input count")
     at = seconds(record.created or record.created_at or record.timestamp)
@@ -33,6 +31,4 @@ def _call(
         output or 0,
         0,
     )  # Reasoning is inside output.
-    return Call(
-        session, "", record.id, "", at, record.model or "", record.service_tier or "standard", 0, *tokens
-    )
+    return Call(session, "", record.id, "", at, record.model or "", record.service_tier or "standard", 0, *tokens)

@@ -55,7 +55,7 @@ class Message(_Fields):
     usage: Counts | None = None
 
 
-class CodexCounts(_Fields, frozen=True):
+class CodexCounts(Struct, frozen=True, gc=False):
     input_tokens: int
     cached_input_tokens: int = 0
     cache_write_input_tokens: int = 0

@@ -102,9 +102,7 @@ def advise(request: AdviceRequest, prices: Prices) -> Advice:
             warnings=cautions(pricer, changed.streams, tariff),
         )
         options.append(option)
-    return Advice(
-        "USD", cost, at_volume(cost, request.volume)[1], options, assume, PricesUsed.by(pricer), warnings
-    )
+    return Advice("USD", cost, at_volume(cost, request.volume)[1], options, assume, PricesUsed.by(pricer), warnings)
 
 
 def _assumptions(request: AdviceRequest, base: Workload, pricer: Pricer, tariff: Tariff) -> Assumptions:

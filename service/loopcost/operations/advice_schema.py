@@ -48,17 +48,13 @@ class Option(Answer, frozen=True):
     """One way to change the cost, with the best parameters found."""
 
     change: Annotated[Change, doc("What kind of change it is.", "restart")]
-    combines: Annotated[
-        list[Change], doc("The changes that it makes: several in a `combination`.", ["restart"])
-    ]
+    combines: Annotated[list[Change], doc("The changes that it makes: several in a `combination`.", ["restart"])]
     summary: Annotated[str, doc("What to do, in English.", "Start a new session every 15 steps.")]
     trade_off: Annotated[str, doc("What it gives up, in English.", "Whatever the notes leave out is gone.")]
     cost: Annotated[Money, doc("The cost of the changed scenario.", "1.02")]
     per_month: PerMonth
     saving: Annotated[Money, doc("The money saved on each run. Negative if it costs more.", "0.44535")]
-    saving_percent: Annotated[
-        Percent | None, doc("The same, as a share. `null` if the scenario is free.", "30.4")
-    ]
+    saving_percent: Annotated[Percent | None, doc("The same, as a share. `null` if the scenario is free.", "30.4")]
     costs_more: Annotated[bool, doc("Whether it backfires.", False)]
     scenario: Annotated[Scenario, doc("Post this to `/estimate` to get `cost`.")]
     warnings: Warnings

@@ -21,9 +21,7 @@ TOKEN_METERS: tuple[Meter, ...] = ("input", "cache_read", "cache_write", "output
 class PricesUsed(Answer, frozen=True):
     """Which prices an answer used."""
 
-    version: Annotated[
-        str, doc("The table's version. Send it as `price_table` to pin it.", "3f2a9c1b7d4e8a60")
-    ]
+    version: Annotated[str, doc("The table's version. Send it as `price_table` to pin it.", "3f2a9c1b7d4e8a60")]
     at: Annotated[str, doc("The day or instant whose rates were taken.", "2026-12-01")]
     as_of: Annotated[date, doc("The day that the table was read from its source.", "2026-12-25")]
 

@@ -43,9 +43,7 @@ class Budget(Answer, frozen=True):
 
     currency: Currency
     solve_for: Annotated[SolveFor, doc("What was solved for.", "steps")]
-    value: Annotated[
-        int, unit("steps, runs a day or users"), doc("The largest that fits: 0 if none does.", 112)
-    ]
+    value: Annotated[int, unit("steps, runs a day or users"), doc("The largest that fits: 0 if none does.", 112)]
     cost: Annotated[Money, doc("Its cost: of one run for `steps`, otherwise of a month.", "4.97")]
     next_cost: Annotated[Money | None, doc("The cost of one more. `null` at the field's limit.", "5.05")]
     scenario: Annotated[Scenario | None, doc("The scenario with that value. `null` if none fits.")]
@@ -84,14 +82,10 @@ def budget(request: BudgetRequest, prices: Prices) -> Budget:
     if next_cost is None:
         warnings.append(Notice("limit_reached", f"The budget covers {limit:,}, the most that can be priced."))
     elif not value:
-        message = (
-            f"{dollars(request.budget)} is too little: {_ONE[request.solve_for]} costs {dollars(next_cost)}."
-        )
+        message = f"{dollars(request.budget)} is too little: {_ONE[request.solve_for]} costs {dollars(next_cost)}."
         warnings.append(Notice("budget_too_small", message))
     spent, scenario = (cost(value), found.scenario) if value else (ZERO, None)
-    return Budget(
-        "USD", request.solve_for, value, spent, next_cost, scenario, PricesUsed.by(pricer), warnings
-    )
+    return Budget("USD", request.solve_for, value, spent, next_cost, scenario, PricesUsed.by(pricer), warnings)
 
 
 def _with_value(request: BudgetRequest, value: int) -> Scenario:

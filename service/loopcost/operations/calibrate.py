@@ -56,9 +56,7 @@ def calibrate(ledger: Ledger, prices: Prices, model: str | None = None) -> Calib
         priced = as_logged.price(logged)
         if sum(group.calls for group in priced) == len(logged.calls):  # A part of a session is no sample.
             main = max(priced, key=lambda group: total(group.charges))
-            samples.append(
-                _Sample(sum((total(g.charges) for g in priced), ZERO), main.model, shape(logged.calls))
-            )
+            samples.append(_Sample(sum((total(g.charges) for g in priced), ZERO), main.model, shape(logged.calls)))
     warnings = as_logged.warnings(ledger.findings)
     if not samples:
         reason = next(notice.message for notice in warnings if notice.code == "unpriced_model")
@@ -71,9 +69,7 @@ def calibrate(ledger: Ledger, prices: Prices, model: str | None = None) -> Calib
     pricer = Pricer(prices, Scenario())
     scenario = Scenario(usual, mix=tuple(_entry(group, usual, pricer) for group in groups))
     logged_mean = mean(sum((sample.cost for sample in samples), ZERO), len(samples))
-    return Calibration(
-        scenario, len(samples), logged_mean, mean(_cost(scenario, pricer), len(samples)), warnings
-    )
+    return Calibration(scenario, len(samples), logged_mean, mean(_cost(scenario, pricer), len(samples)), warnings)
 
 
 def shape(calls: list[Call]) -> Session:
@@ -83,18 +79,14 @@ def shape(calls: list[Call]) -> Session:
     steps, first = min(len(calls), MAX_STEPS), calls[0].prompt
     sent = sum(call.prompt for call in calls) * steps // len(calls)
     bend = front_load(calls) if is_one_run else ZERO
-    weight = (
-        steps * (steps - 1) // 2 + bend * steps * (steps - 2) / 6
-    )  # What one token a step adds to `sent`.
+    weight = steps * (steps - 1) // 2 + bend * steps * (steps - 2) / 6  # What one token a step adds to `sent`.
     added = max(int((sent - first * steps) / weight), 0) if steps > 1 else 0
     initial = int((sent - added * weight) / steps) - added
     if initial < 0:
         initial, added = 0, int(sent / (weight + steps))
     waits = gaps(calls[:steps])
     usual_wait = min(median_low(waits[1:] or [0]), _PAUSE_SECONDS)
-    longest = sorted(
-        ((wait, step) for step, wait in enumerate(waits, 1) if wait > _PAUSE_SECONDS), reverse=True
-    )
+    longest = sorted(((wait, step) for step, wait in enumerate(waits, 1) if wait > _PAUSE_SECONDS), reverse=True)
     cache = cache_of(calls)
     return Session(
         steps,
@@ -134,17 +126,13 @@ def _entry(group: list[_Sample], usual_model: str, pricer: Pricer) -> MixEntry:
             return _cost(Scenario(typical.model, make(option)), pricer)
 
         index = bisect_left(options, cost, key=cost_at)
-        return make(
-            min(options[max(index - 1, 0) : index + 1], key=lambda option: abs(cost_at(option) - cost))
-        )
+        return make(min(options[max(index - 1, 0) : index + 1], key=lambda option: abs(cost_at(option) - cost)))
 
     if isinstance(cache := session.cache, Cache):
         session = closest(
             typical.cost,
             range(_FINENESS + 1),
-            lambda misses: replace(
-                typical.session, cache=replace(cache, hit_rate=1 - Decimal(misses) / _FINENESS)
-            ),
+            lambda misses: replace(typical.session, cache=replace(cache, hit_rate=1 - Decimal(misses) / _FINENESS)),
         )
     tuned = closest(target, range(_MAX_SCALE * _FINENESS), lambda scale: _scaled(session, scale))
     return MixEntry(tuned, len(group), None if typical.model == usual_model else typical.model)

@@ -45,16 +45,12 @@ def _limits(pricer: Pricer, stream: Stream, tariff: Tariff) -> Iterator[Notice]:
         step, where = None, f"A call of {stream.field}"
         if isinstance(stream.work, Plan):
             prompts = pricer.prompts(stream.work)
-            prompt, step = next(
-                row for row in zip(prompts.tokens, prompts.steps, strict=True) if row[0] > window
-            )
+            prompt, step = next(row for row in zip(prompts.tokens, prompts.steps, strict=True) if row[0] > window)
             where = f"Step {step} of {stream.field}"
         message = f"{where} sends {prompt:,} tokens, and {tariff.id} takes {window:,}. It is priced as if it fitted."
         yield Notice(OVERFLOW, message, tariff.id, step)
     if output_limit is not None and output > output_limit:
-        message = (
-            f"A call of {stream.field} writes {output:,} tokens, and {tariff.id} stops at {output_limit:,}."
-        )
+        message = f"A call of {stream.field} writes {output:,} tokens, and {tariff.id} stops at {output_limit:,}."
         yield Notice("max_output_exceeded", message, tariff.id)
 
 
@@ -72,9 +68,7 @@ def _caching(stream: Stream, tariff: Tariff) -> Iterator[Notice]:
 def cache_cautions(tariff: Tariff, simulated: bool) -> Iterator[Notice]:
     rule = tariff.cache
     if rule is None:
-        yield Notice(
-            "no_cache_price", f"{tariff.id} lists no cache price, so it is priced uncached.", tariff.id
-        )
+        yield Notice("no_cache_price", f"{tariff.id} lists no cache price, so it is priced uncached.", tariff.id)
         return
     if rule.writes in ("charged", "by_lifetime") and tariff.rates[0].cache_write_per_mtok is None:
         message = f"{tariff.id} lists no rate for cache writes. They are priced as input, and may cost more."

@@ -80,12 +80,12 @@ def context_moves(plans: list[Plan], assume: Assumptions) -> Iterator[Move]:
             yield move("restart", sentence, Restart(span, notes))
         trigger = min(longest.initial + summary + longest.added * span, MAX_TOKENS)
         if trigger < longest.initial + longest.added * longest.steps:
-            sentence = f"Replace the history with a {summary:,}-token summary when a prompt would pass {trigger:,} tokens."
+            sentence = (
+                f"Replace the history with a {summary:,}-token summary when a prompt would pass {trigger:,} tokens."
+            )
             yield move("compact", sentence, Compact(trigger, summary))
         if span > 1 and keep + span <= steps:
-            yield move(
-                "mask", f"Drop tool output older than {keep} steps, {span} steps at a time.", Mask(keep, span)
-            )
+            yield move("mask", f"Drop tool output older than {keep} steps, {span} steps at a time.", Mask(keep, span))
 
 
 def trim_moves(plans: list[Plan], assume: Assumptions) -> Iterator[Move]:
@@ -108,14 +108,10 @@ def cache_moves(caches: list[Cache | None], tariffs: list[Tariff]) -> Iterator[M
     change: Change = "cache" if None in caches else "cache_lifetime"
     if change == "cache":
         yield Move(change, "Turn on prompt caching.", partial(_set_cache, lambda cache: cache or Cache()))
-    for seconds in sorted(
-        {seconds for rule in rules if len(rule.lifetimes) > 1 for seconds in rule.lifetimes}
-    ):
+    for seconds in sorted({seconds for rule in rules if len(rule.lifetimes) > 1 for seconds in rule.lifetimes}):
         if any(cache is None or cache.ttl_seconds != seconds for cache in caches):
             verb = "Turn on prompt caching, for" if change == "cache" else "Keep the cache for"
-            yield Move(
-                change, f"{verb} {seconds // 60} minutes.", partial(_set_cache, partial(_lasting, seconds))
-            )
+            yield Move(change, f"{verb} {seconds // 60} minutes.", partial(_set_cache, partial(_lasting, seconds)))
     if any(caches):
         yield Move("no_cache", "Turn caching off.", partial(_set_cache, lambda _: None))
 
@@ -133,9 +129,7 @@ def status_moves(assume: Assumptions, small: ModelChoice | None) -> Iterator[Mov
     )
     if small is not None:
         name = small if isinstance(small, str) else "the model at your rates"
-        yield Move(
-            "status_small_model", f"{sentence}, on {name}.", partial(_map, on_line=partial(from_notes, small))
-        )
+        yield Move("status_small_model", f"{sentence}, on {name}.", partial(_map, on_line=partial(from_notes, small)))
 
 
 def small_model(tariff: Tariff, pricer: Pricer) -> str | None:
@@ -167,9 +161,7 @@ def _lasting(seconds: int, cache: Cache | None) -> Cache:
 def _set_cache(change: Callable[[Cache | None], Cache | None], scenario: Scenario) -> Scenario:
     return _map(
         scenario,
-        lambda session: replace(
-            session, cache=change(session.cache if isinstance(session.cache, Cache) else None)
-        ),
+        lambda session: replace(session, cache=change(session.cache if isinstance(session.cache, Cache) else None)),
         lambda line: replace(line, cache=change(line.cache)) if line.source == "history" else line,
     )
 

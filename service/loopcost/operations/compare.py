@@ -64,9 +64,7 @@ def compare(request: CompareRequest, prices: Prices) -> Comparison:
     if len(ranked) > 1:
         warnings.append(EQUAL_TOKENS)
     used = PricesUsed.by(pricer)
-    return Comparison(
-        "USD", len(ranked), rows, len(unpriced), unpriced[: request.limit], used, distinct(warnings)
-    )
+    return Comparison("USD", len(ranked), rows, len(unpriced), unpriced[: request.limit], used, distinct(warnings))
 
 
 def _from_catalog(wanted: Filter, pricer: Pricer, unpriced: list[Unpriced]) -> list[tuple[str, Tariff]]:
@@ -87,17 +85,11 @@ def _from_catalog(wanted: Filter, pricer: Pricer, unpriced: list[Unpriced]) -> l
     return found
 
 
-def _from_list(
-    choices: tuple[ModelChoice, ...], pricer: Pricer, unpriced: list[Unpriced]
-) -> list[tuple[str, Tariff]]:
+def _from_list(choices: tuple[ModelChoice, ...], pricer: Pricer, unpriced: list[Unpriced]) -> list[tuple[str, Tariff]]:
     found = {}
     for index, choice in enumerate(choices):
         name = choice if isinstance(choice, str) else f"inline[{index}]"
-        if (
-            isinstance(choice, str)
-            and len(unpriced) >= _SUGGESTIONS_FOR
-            and not pricer.prices.catalog.lookup(name)
-        ):
+        if isinstance(choice, str) and len(unpriced) >= _SUGGESTIONS_FOR and not pricer.prices.catalog.lookup(name):
             unpriced.append(Unpriced(name, "unknown_model", f"No model is named {quoted(name)}."))
             continue
         try:

@@ -14,9 +14,9 @@ MAX_LISTED = 500
 class Filter(Request, frozen=True):
     """Which models of the catalog to rank. Each field narrows it."""
 
-    provider: Annotated[
-        Annotated[str, Meta(max_length=200)] | None, doc("Only this seller's models.", "anthropic")
-    ] = None
+    provider: Annotated[Annotated[str, Meta(max_length=200)] | None, doc("Only this seller's models.", "anthropic")] = (
+        None
+    )
     name: Annotated[
         Annotated[str, Meta(max_length=200)] | None, doc("Only names that hold all of these words.", "sonnet")
     ] = None
@@ -55,15 +55,11 @@ class Reference(Answer, frozen=True):
 class Row(Answer, frozen=True):
     """One model's cost. It equals `/estimate` on that model."""
 
-    model: Annotated[
-        str, doc("The model, or `inline[n]` for rates at that place in `models`.", "openai:gpt-5.4")
-    ]
+    model: Annotated[str, doc("The model, or `inline[n]` for rates at that place in `models`.", "openai:gpt-5.4")]
     cost: Annotated[Money, doc("The cost of the scenario, run once.", "1.21368")]
     per_day: PerDay
     per_month: PerMonth
-    fits_context: Annotated[
-        bool | None, doc("Whether every prompt fits. `null`: the limit is unknown.", True)
-    ]
+    fits_context: Annotated[bool | None, doc("Whether every prompt fits. `null`: the limit is unknown.", True)]
     context_window: Annotated[TokenTotal | None, doc("The model's limit.", 1050000)]
     references: Annotated[list[Reference], doc("Its reference prices.")]
     warnings: Annotated[list[str], doc("The codes of its warnings.", ["cache_rules_assumed"])]

@@ -42,9 +42,7 @@ def estimate(scenario: Scenario, prices: Prices) -> Estimate:
 
     main = workload.main
     unpaid = [side for side in (main.history, main.notes) if side and side is not main.status_line]
-    charges = {
-        stream: pricer.charges(stream, stream.tariff or tariff) for stream in workload.streams + unpaid
-    }
+    charges = {stream: pricer.charges(stream, stream.tariff or tariff) for stream in workload.streams + unpaid}
     bill = Bill()
     for stream in workload.streams:
         bill.add(stream.part, (stream.tariff or tariff).id, charges[stream], stream.times)
@@ -85,9 +83,7 @@ def _session(
         reread_factor=ratio(sent, final),
         context_window=window,
         context_fits=ratio(window, final) if window and final else None,
-        steps=trace(prompts, pricer.calls(stream, tariff), tariff, charges[stream])
-        if include_steps
-        else None,
+        steps=trace(prompts, pricer.calls(stream, tariff), tariff, charges[stream]) if include_steps else None,
     )
 
 

@@ -78,9 +78,7 @@ class LogPricer:
         thread, previous = None, 0
         for call in session.calls:
             prompt, tariff = call.prompt, self.tariff(call)
-            sent_before = (
-                min(previous, prompt) if call.thread == thread and continues(previous, prompt) else 0
-            )
+            sent_before = min(previous, prompt) if call.thread == thread and continues(previous, prompt) else 0
             thread, previous = call.thread, prompt
             if isinstance(tariff, str):
                 self._leave_out(call, tariff)
@@ -92,9 +90,7 @@ class LogPricer:
         return [group for group in priced if group]
 
     def _price_group(self, tariff: Tariff, tier: int, rows: list[tuple[Call, int]]) -> Priced | None:
-        sent, read, written, written_1h, output, searches = map(
-            sum, zip(*(call[-6:] for call, _ in rows), strict=True)
-        )
+        sent, read, written, written_1h, output, searches = map(sum, zip(*(call[-6:] for call, _ in rows), strict=True))
         usage = Usage(sent, read, written, written_1h, output, len(rows), searches)
         try:
             charges = price(usage, tariff, tier)
@@ -127,9 +123,7 @@ class LogPricer:
             near = self._prices.catalog.suggest(entry.model)[:1] if unknown else []
             mend = f" If it is {near[0]}, give that as the model." if near else ""
             found.append(
-                Notice(
-                    "unpriced_model", f"{entry.reason} Calls left out: {entry.calls:,}.{mend}", entry.model
-                )
+                Notice("unpriced_model", f"{entry.reason} Calls left out: {entry.calls:,}.{mend}", entry.model)
             )
         if findings.unreadable:
             message = f"Lines that could not be read: {findings.unreadable:,}. The first: {findings.first_unreadable}."
@@ -139,16 +133,12 @@ class LogPricer:
             "compaction_not_logged": "Sessions that were compacted by calls that are not logged",
             "regional_pricing": "Calls that ran in a named region, which may cost more than the list price",
         }
-        return found + [
-            Notice(code, f"{text}: {n:,}.") for code, text in reasons.items() if (n := self._counts[code])
-        ]
+        return found + [Notice(code, f"{text}: {n:,}.") for code, text in reasons.items() if (n := self._counts[code])]
 
     def warnings(self, findings: Findings) -> list[Notice]:
         found = [*self._prices.warnings, *self.floor_warnings(findings), *distinct(self._notices)]
         if self._at is None and (undated := self._counts["undated_calls"]):
-            found.append(
-                Notice("undated_calls", f"Calls with no time, priced at today's rates: {undated:,}.")
-            )
+            found.append(Notice("undated_calls", f"Calls with no time, priced at today's rates: {undated:,}."))
         return found
 
 

@@ -42,9 +42,7 @@ def gaps(calls: list[Call]) -> list[int]:
 def prompts_of(run: list[Call], context: Context | None = None) -> Prompts:
     first = run[0]
     grown = [0, *(call.prompt - first.prompt for call in run)]
-    prompts = send(
-        History(first.prompt, grown, [call.output for call in run], gaps(run), first.cache_read), context
-    )
+    prompts = send(History(first.prompt, grown, [call.output for call in run], gaps(run), first.cache_read), context)
     # A real prompt may shrink a little, which a simulated one never does.
     tokens = [max(size, 0) for size in prompts.tokens]
     reusable = [max(min(prefix, size), 0) for prefix, size in zip(prompts.reusable, tokens, strict=True)]

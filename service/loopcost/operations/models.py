@@ -21,9 +21,9 @@ class ModelQuery(Request, frozen=True):
     q: Annotated[
         Annotated[str, Meta(max_length=200)] | None, doc("Only names that hold all of these words.", "sonnet")
     ] = None
-    provider: Annotated[
-        Annotated[str, Meta(max_length=200)] | None, doc("Only this seller's models.", "anthropic")
-    ] = None
+    provider: Annotated[Annotated[str, Meta(max_length=200)] | None, doc("Only this seller's models.", "anthropic")] = (
+        None
+    )
     limit: Annotated[int, Meta(ge=1, le=5000), unit("models"), doc("How many to return.", 50)] = 50
     offset: Annotated[int, Meta(ge=0, le=10**9), unit("models"), doc("How many to skip.", 0)] = 0
 
@@ -89,13 +89,10 @@ class Health(Answer, frozen=True):
 
 def matching(catalog: Catalog, provider: str | None, words: str | None, provider_field: str) -> list[Model]:
     models = catalog.models
-    if provider:
-        if not (models := catalog.sold_by(provider)):
-            near = difflib.get_close_matches(provider.lower(), catalog.provider_ids, n=3)
-            mend = f"Did you mean {', '.join(near)}?" if near else "GET /prices lists them."
-            raise Unpriceable(
-                "unknown_provider", f"No provider is named {quoted(provider)}. {mend}", provider_field, near
-            )
+    if provider and not (models := catalog.sold_by(provider)):
+        near = difflib.get_close_matches(provider.lower(), catalog.provider_ids, n=3)
+        mend = f"Did you mean {', '.join(near)}?" if near else "GET /prices lists them."
+        raise Unpriceable("unknown_provider", f"No provider is named {quoted(provider)}. {mend}", provider_field, near)
     for word in set(_searchable(words or "").split()):
         models = [m for m in models if word in _searchable(" ".join((m.id, m.title or "", *m.aliases)))]
     return models
@@ -163,9 +160,7 @@ def describe_table(prices: Prices) -> TableInfo:
 
 def health(prices: Prices) -> Health:
     stale = any(notice.code == "stale_prices" for notice in prices.warnings)
-    return Health(
-        "stale" if stale else "ok", prices.catalog.version, _age_days(prices), list(prices.warnings)
-    )
+    return Health("stale" if stale else "ok", prices.catalog.version, _age_days(prices), list(prices.warnings))
 
 
 def _age_days(prices: Prices) -> int:

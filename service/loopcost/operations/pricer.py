@@ -122,7 +122,5 @@ def _parse_moment(text: str) -> Moment:
             return instant.astimezone(UTC)
     except (ValueError, OverflowError):
         pass
-    detail = (
-        f"{quoted(text)} is no date like 2026-12-01, nor an instant with a zone like 2026-12-23T02:00:00Z."
-    )
+    detail = f"{quoted(text)} is no date like 2026-12-01, nor an instant with a zone like 2026-12-23T02:00:00Z."
     raise Invalid("invalid_field", detail, "at")

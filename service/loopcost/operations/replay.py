@@ -87,9 +87,7 @@ def replay(ledger: Ledger, prices: Prices, changes: Changes) -> Replay:
     warnings += [notice for notice in as_logged.warnings(ledger.findings) if notice.code != "unpriced_model"]
     if before is None:
         names = ", ".join(sorted({entry.model for entry in as_logged.unpriced()}))
-        warnings.append(
-            Notice("unpriced_model", f"There is no logged cost to compare with: {names} has no price.")
-        )
+        warnings.append(Notice("unpriced_model", f"There is no logged cost to compare with: {names} has no price."))
     return Replay(
         currency="USD",
         cost=cost,
@@ -105,9 +103,7 @@ def replay(ledger: Ledger, prices: Prices, changes: Changes) -> Replay:
     )
 
 
-def _cache(
-    session: LoggedSession, as_logged: LogPricer, target: Tariff | None, changes: Changes
-) -> Cache | None:
+def _cache(session: LoggedSession, as_logged: LogPricer, target: Tariff | None, changes: Changes) -> Cache | None:
     """The session's own misses are kept. A perfect cache would show a saving that no change made."""
     logged = cache_of(session.calls)
     if changes.no_cache or logged is None:

@@ -29,9 +29,7 @@ def trace(prompts: Prompts, calls: Calls, tariff: Tariff, whole: list[Charge]) -
         cost, tokens = total(charges), TokensByMeter.of(charges)
         so_far += cost
         own_prompt = prompts.tokens[rows[-1]]
-        steps.append(
-            Step(step, tokens.prompt, own_prompt, cost, so_far, tokens, CostByMeter(*by_meter.values()))
-        )
+        steps.append(Step(step, tokens.prompt, own_prompt, cost, so_far, tokens, CostByMeter(*by_meter.values())))
     return steps
 
 

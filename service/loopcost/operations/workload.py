@@ -56,9 +56,7 @@ class Workload:
         subagents = []
         for index, given in enumerate(scenario.subagents):
             own, model = self._model(given.model, f"subagents[{index}].model")
-            agent, filled = self._agent(
-                given.session, given.status_line, f"subagents[{index}].", own, given.count
-            )
+            agent, filled = self._agent(given.session, given.status_line, f"subagents[{index}].", own, given.count)
             self.subagents.append(agent)
             subagents.append(Subagent(given.count, model, *filled))
         mix = []
@@ -118,9 +116,7 @@ class Workload:
         if line is None:
             return Agent(stream), (session, None)
         part, field = "subagents" if prefix else "status_line", f"{prefix}status_line"
-        plan = plan_status_line(
-            line, stream.work if stream and isinstance(stream.work, Plan) else None, field
-        )
+        plan = plan_status_line(line, stream.work if stream and isinstance(stream.work, Plan) else None, field)
         notes_tariff, notes_model = self._model(line.notes_model, f"{field}.notes_model")
         history = Stream(part, field, plan.history, line.cache, own, times) if plan.history else None
         notes = Stream(part, field, plan.notes, None, notes_tariff or own, times) if plan.notes else None
@@ -146,9 +142,7 @@ class Workload:
     def _cache(self, cache: Cache, own: Tariff | None, field: str) -> Cache:
         tariff = own or self._tariff
         ttl = lifetime(cache, tariff, field) if tariff else cache.ttl_seconds
-        return replace(
-            cache, ttl_seconds=ttl, hit_rate=EVERY_HIT if cache.hit_rate is None else cache.hit_rate
-        )
+        return replace(cache, ttl_seconds=ttl, hit_rate=EVERY_HIT if cache.hit_rate is None else cache.hit_rate)
 
 
 def _rows(stream: Stream) -> int:

@@ -67,9 +67,7 @@ class Catalog:
         self._sold_by: dict[str, list[Model]] = {}
         for model in self.models:
             self._sold_by.setdefault(model.provider.lower(), []).append(model)
-        self._provider_ids = {
-            alias: p.id for p in table.providers for alias in p.aliases if p.id in self._sold_by
-        }
+        self._provider_ids = {alias: p.id for p in table.providers for alias in p.aliases if p.id in self._sold_by}
         self._provider_ids |= {provider: provider for provider in self._sold_by}
         # Filled as they are needed: a cold start should not pay for 2,000 models to price one.
         self._names: dict[str, dict[str, Model]] = {}
@@ -125,14 +123,10 @@ class Catalog:
         short = _short(rest if colon and seller else wanted)
         found: list[Model] = []
         nearest = difflib.get_close_matches(short, self._by_short_name, n=3)
-        containing = sorted(
-            (known for known in self._by_short_name if short and short in known), reverse=True
-        )
+        containing = sorted((known for known in self._by_short_name if short and short in known), reverse=True)
         for near in nearest or containing[:3]:
             models = self._by_short_name[near]
-            found += sorted(
-                models, key=lambda m: (m.provider != seller, not is_makers_own(m), m.illustrative)
-            )[:2]
+            found += sorted(models, key=lambda m: (m.provider != seller, not is_makers_own(m), m.illustrative))[:2]
         return [model.id for model in found[:5]]
 
     @functools.cached_property

@@ -56,9 +56,7 @@ def price(usage: Usage, tariff: Tariff, tier: int) -> list[Charge]:
         if rate is None:
             what = "cache writes of this lifetime" if meter == "cache_write" else "web searches"
             raise Unpriceable("missing_price", f"{tariff.id} lists no price for {what}.", "model")
-        charges.append(
-            Charge(meter, quantity, rate, EXACT.multiply(EXACT.multiply(rate, quantity), _MILLIONTH))
-        )
+        charges.append(Charge(meter, quantity, rate, EXACT.multiply(EXACT.multiply(rate, quantity), _MILLIONTH)))
     return charges
 
 

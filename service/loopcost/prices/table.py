@@ -62,9 +62,7 @@ class Period(Answer, frozen=True, gc=False):
     """The prices of one service tier from one day until the next period of that tier."""
 
     rates: Annotated[Rates, doc("The base rates.")]
-    since: Annotated[date | None, doc("Its first day, in UTC. Left out: from the start.", "2026-03-13")] = (
-        None
-    )
+    since: Annotated[date | None, doc("Its first day, in UTC. Left out: from the start.", "2026-03-13")] = None
     service_tier: Annotated[str, doc("The service tier that it prices.", "batch")] = STANDARD
     tiers: Annotated[tuple[Tier, ...], doc("Long-context rates.")] = ()
     peak_hours: Annotated[tuple[PeakHours, ...], doc("Hours with other rates.")] = ()
@@ -86,6 +84,7 @@ class Model(Struct, frozen=True, omit_defaults=True, gc=False):
     deprecated: bool = False
     specialist: bool = False  # Made for speech, images or embeddings: ranked only when named.
     illustrative: bool = False
+    origin: str = "genai-prices"  # The price list that keeps it up to date, or "card" or "example".
 
     def __post_init__(self) -> None:
         if all(period.service_tier != STANDARD for period in self.prices):

@@ -80,27 +80,21 @@ class Listing:
         first = self._periods[service_tier][-1]
         standard = self._in_force(day, STANDARD)
         if standard is None or standard is not self._in_force(first.since or day, STANDARD):
-            detail = (
-                f"{self.id} has no {service_tier} price before {first.since}. Use that day or a later one."
-            )
+            detail = f"{self.id} has no {service_tier} price before {first.since}. Use that day or a later one."
             raise Unpriceable("no_price_on_date", detail, "at")
         return first
 
     def _warnings(self, period: Period, is_instant: bool, backdated: bool) -> tuple[Notice, ...]:
         said = {}
         if self.model.illustrative:
-            said["illustrative_prices"] = (
-                "has example rates, inferred from published totals. They are no quote."
-            )
+            said["illustrative_prices"] = "has example rates, inferred from published totals. They are no quote."
         if self.model.deprecated:
             said["deprecated_model"] = "is deprecated, and may no longer be sold."
         if self.model.caveat:
             said["price_caveat"] = f"may cost more than shown: {self.model.caveat}"
         if period.peak_hours and not is_instant:
             hours = ", ".join(f"{peak.start:%H:%M}–{peak.end:%H:%M}" for peak in period.peak_hours)
-            said["time_of_day_prices"] = (
-                f"has other rates at {hours} UTC. Give `at` an instant to price them."
-            )
+            said["time_of_day_prices"] = f"has other rates at {hours} UTC. Give `at` an instant to price them."
         if backdated:
             said["service_tier_assumed"] = (
                 f"lists {period.service_tier} rates from {period.since}. They are assumed for earlier days "

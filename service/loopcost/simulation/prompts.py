@@ -42,7 +42,5 @@ def meter(prompts: Prompts, policy: CachePolicy | None) -> Calls:
     ]
     written = []
     if policy.writes_charged:
-        written = [
-            size - hit if size >= minimum else 0 for size, hit in zip(prompts.tokens, read, strict=True)
-        ]
+        written = [size - hit if size >= minimum else 0 for size, hit in zip(prompts.tokens, read, strict=True)]
     return Calls(prompts.tokens, prompts.output, read, written, prompts.repeats, policy.writes_last_an_hour)

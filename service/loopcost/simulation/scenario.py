@@ -28,9 +28,7 @@ class InlineRates(Request, frozen=True):
     input_per_mtok: Annotated[Rate, doc("Prompt tokens that are not cached.", "3")]
     output_per_mtok: Annotated[Rate, doc("Generated tokens.", "15")]
     cache_read_per_mtok: Annotated[Rate | None, doc("Cache reads. Left out: no cache.", "0.3")] = None
-    cache_write_per_mtok: Annotated[Rate | None, doc("Cache writes. Left out: the input rate.", "3.75")] = (
-        None
-    )
+    cache_write_per_mtok: Annotated[Rate | None, doc("Cache writes. Left out: the input rate.", "3.75")] = None
 
     def __post_init__(self) -> None:
         for name, rate in asdict(self).items():
@@ -53,9 +51,7 @@ class Cache(Request, frozen=True):
     ] = None
     or_nearest_ttl: Annotated[
         bool,
-        doc(
-            "Where a model does not offer `ttl_seconds`, take its nearest lifetime and do not refuse.", False
-        ),
+        doc("Where a model does not offer `ttl_seconds`, take its nearest lifetime and do not refuse.", False),
     ] = False
 
     def __post_init__(self) -> None:
@@ -127,9 +123,7 @@ class Session(Request, frozen=True):
             "0.5",
         ),
     ] = None
-    preset: Annotated[PresetName | None, doc("Measured values for whatever is left out.", "claude-code")] = (
-        None
-    )
+    preset: Annotated[PresetName | None, doc("Measured values for whatever is left out.", "claude-code")] = None
 
     def __post_init__(self) -> None:
         check_decimal("front_load", self.front_load, -1, 1)
@@ -143,15 +137,11 @@ class StatusLine(Request, frozen=True):
         doc("How many updates. Beside a session, leave it out to cover that session's duration.", 120),
     ] = None
     duration_seconds: Annotated[Seconds | None, doc("How long it runs, instead of `updates`.", 3600)] = None
-    interval_seconds: Annotated[SomeSeconds | None, doc("The time between updates. 30 by default.", 30)] = (
-        None
-    )
+    interval_seconds: Annotated[SomeSeconds | None, doc("The time between updates. 30 by default.", 30)] = None
     output_tokens: Annotated[Tokens | None, doc("The size of one update. 30 by default.", 30)] = None
     history_tokens: Annotated[
         Tokens | None,
-        doc(
-            "The history that each update reads. Beside a session, leave it out to follow its prompt.", 60000
-        ),
+        doc("The history that each update reads. Beside a session, leave it out to follow its prompt.", 60000),
     ] = None
     notes_tokens: Annotated[Tokens | None, doc("The notes that each update could read instead.", 500)] = None
     source: Annotated[
@@ -161,9 +151,7 @@ class StatusLine(Request, frozen=True):
     notes_model: Annotated[
         ModelChoice | None, doc("Another model for reading the notes.", "anthropic:claude-haiku-5-5")
     ] = None
-    cache: Annotated[Cache | None, doc("Caching of the history. Left out: it is re-read at full price.")] = (
-        None
-    )
+    cache: Annotated[Cache | None, doc("Caching of the history. Left out: it is re-read at full price.")] = None
 
     def __post_init__(self) -> None:
         if self.updates is not None and self.duration_seconds is not None:

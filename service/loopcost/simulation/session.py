@@ -76,9 +76,7 @@ def plan_of(session: Session, field: str) -> Plan:
 
     def required(value: int | None, name: str) -> int:
         if value is None:
-            raise Invalid(
-                "missing_field", f"Add {field}.{name}, or a preset that gives it.", f"{field}.{name}"
-            )
+            raise Invalid("missing_field", f"Add {field}.{name}, or a preset that gives it.", f"{field}.{name}")
         return value
 
     return Plan(

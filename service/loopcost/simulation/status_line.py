@@ -83,9 +83,7 @@ def plan_status_line(line: StatusLine, session: Plan | None, field: str) -> Stat
     output = DEFAULT_OUTPUT_TOKENS if line.output_tokens is None else line.output_tokens
     source = line.source or _default_source(line, session)
     if source == "notes" and line.notes_tokens is None:
-        raise Invalid(
-            "missing_field", f"Add {field}.notes_tokens: the source is notes.", f"{field}.notes_tokens"
-        )
+        raise Invalid("missing_field", f"Add {field}.notes_tokens: the source is notes.", f"{field}.notes_tokens")
     if source == "history" and history is None:
         detail = f"Add {field}.history_tokens or {field}.notes_tokens, or a session for it to follow."
         raise Invalid("missing_field", detail, f"{field}.history_tokens")
@@ -96,9 +94,7 @@ def plan_status_line(line: StatusLine, session: Plan | None, field: str) -> Stat
         count,
         source,
         None if history is None else Updates(count, filled.interval_seconds, output, history, warm),
-        None
-        if line.notes_tokens is None
-        else Updates(count, interval, output, line.notes_tokens, reads_notes=True),
+        None if line.notes_tokens is None else Updates(count, interval, output, line.notes_tokens, reads_notes=True),
     )
 
 

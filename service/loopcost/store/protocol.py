@@ -14,6 +14,7 @@ from loopcost.prices.catalog import Catalog, bundled_catalog
 from loopcost.prices.table import UnreadableTable, version_of
 
 POINTER_KEY = "current.json"
+Action = Literal["bundled", "import", "publish", "refresh", "rollback"]
 
 
 class StoreError(Exception):
@@ -42,12 +43,13 @@ class Release(Struct, frozen=True):
 
     version: str
     at: datetime
-    action: Literal["bundled", "import", "publish", "refresh", "rollback"]
+    action: Action
 
 
 class Pointer(Struct, frozen=True):
     history: tuple[Release, ...]  # Newest first.
-    held: bool = False  # Set by a rollback: the daily refresh then leaves the table alone.
+    # What a rollback took back. Until that is published anew, the daily refresh leaves the table alone.
+    held: Literal["cards", "catalog"] | None = None
 
     def __post_init__(self) -> None:
         if not self.history or not all(is_version(release.version) for release in self.history):

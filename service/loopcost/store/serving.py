@@ -48,9 +48,7 @@ class PriceServer:
                 self._keep_current(deadline)
             current = self._current
             if version is not None and not (current and current.catalog.version == version):
-                return Prices(
-                    self._pin(version, deadline), today, origin="store" if self._store else "bundled"
-                )
+                return Prices(self._pin(version, deadline), today, origin="store" if self._store else "bundled")
         if current is None:
             raise Unavailable("prices_unavailable", "The price table cannot be read. Try again in a minute.")
         return current if current.today == today else replace(current, today=today)
@@ -96,9 +94,7 @@ class PriceServer:
                 detail = "That price table cannot be read now. Try again, or leave out price_table."
                 raise Unavailable("prices_unavailable", detail, "price_table") from None
             if catalog is None:
-                detail = (
-                    f"No price table has version {quoted(version)}. Use one from an answer, or leave it out."
-                )
+                detail = f"No price table has version {quoted(version)}. Use one from an answer, or leave it out."
                 raise Unpriceable("unknown_price_table", detail, "price_table")
             self._pinned[version] = catalog
             if len(self._pinned) > MAX_PINNED:

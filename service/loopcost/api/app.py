@@ -1,0 +1,92 @@
+"""The one place where the API is wired together."""
+
+from collections.abc import Sequence
+from urllib.parse import parse_qsl
+
+from litestar import Litestar, Response, route
+from litestar.config.compression import CompressionConfig
+from litestar.handlers import HTTPRouteHandler
+
+from loopcost.api.edge import Edge
+from loopcost.api.endpoints import ENDPOINTS, MAX_LOG_BYTES, Endpoint, Incoming, NoQuery
+from loopcost.api.pages import PAGES, page
+from loopcost.api.responses import CACHE_SECONDS, AnyRequest, cacheable, problem_response
+from loopcost.decoding import check_scenario_size, convert
+from loopcost.errors import Invalid, TooLarge
+from loopcost.money import to_json
+from loopcost.operations.compare_csv import comparison_csv
+from loopcost.operations.compare_schema import Comparison
+from loopcost.store.serving import PriceServer
+
+_NO_QUERY = NoQuery()
+_STALE_CACHE_SECONDS = 10
+
+
+def create_app(server: PriceServer, origins: Sequence[str] = ("*",)) -> Edge:
+    app = Litestar(
+        [*(_handler(endpoint, server) for endpoint in ENDPOINTS), route(list(PAGES), http_method="GET")(page)],
+        exception_handlers={Exception: problem_response},
+        compression_config=CompressionConfig("gzip", minimum_size=4096, gzip_compress_level=5),
+        request_max_body_size=None,  # Each route has its own limit, and a message that gives it.
+        openapi_config=None,
+        logging_config=None,
+        debug=False,
+    )
+    return Edge(app, origins)
+
+
+def _handler(endpoint: Endpoint, server: PriceServer) -> HTTPRouteHandler:
+    async def handle(request: AnyRequest) -> Response[bytes]:
+        query = _query(request, endpoint.query_type)
+        body = await _body(request, is_log=endpoint.body_type is bytes) if endpoint.body_type else b""
+        answer = endpoint.answer(Incoming(server, query, body, request.path_params.get("id", "").lstrip("/")))
+        media_type, headers = "application/json", {}
+        if isinstance(answer, Comparison):
+            headers["vary"] = "Accept"
+        if isinstance(answer, Comparison) and _wants_csv(request, query):
+            media_type, content = "text/csv", comparison_csv(answer).encode()
+            headers["content-disposition"] = 'attachment; filename="loopcost-comparison.csv"'
+        else:
+            content = to_json(answer)
+        if endpoint.cacheable:
+            stale = any(notice.code == "stale_prices" for notice in getattr(answer, "warnings", ()))
+            return cacheable(request, content, media_type, headers, _STALE_CACHE_SECONDS if stale else CACHE_SECONDS)
+        return Response(
+            content, status_code=200, media_type=media_type, headers={**headers, "cache-control": "no-store"}
+        )
+
+    # Model ids contain slashes.
+    return route(endpoint.path.replace("{id}", "{id:path}"), http_method=endpoint.method)(handle)
+
+
+def _query(request: AnyRequest, query_type: type) -> object:
+    text = request.scope["query_string"]
+    if not text and query_type is NoQuery:
+        return _NO_QUERY
+    try:
+        given = dict(parse_qsl(text.decode(), errors="strict"))
+    except UnicodeDecodeError:
+        raise Invalid("invalid_field", "Percent-encode the query from UTF-8.", "query") from None
+    return convert(given, query_type, from_text=True)
+
+
+async def _body(request: AnyRequest, is_log: bool) -> bytes:
+    body = bytearray()
+    more = True
+    while more:
+        message = await request.receive()
+        if message["type"] != "http.request":
+            raise Invalid("incomplete_body", "The connection closed before the body ended.", "body")
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+        if not is_log:
+            check_scenario_size(len(body))
+        elif len(body) > MAX_LOG_BYTES:
+            detail = f"A log may be at most 4 MB ({MAX_LOG_BYTES} bytes). `loopcost usage` has no limit."
+            raise TooLarge("too_large", detail, "body")
+    return bytes(body)
+
+
+def _wants_csv(request: AnyRequest, query: object) -> bool:
+    asked = getattr(query, "format", None) or request.accept.best_match(["application/json", "text/csv"])
+    return asked in ("csv", "text/csv")

@@ -1,0 +1,83 @@
+"""What every request gets, matched by a route or not: CORS, a request id, HEAD and one log line.
+
+Litestar's own CORS sends its header only to requests with `Origin`, so a CDN could keep a copy without it.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Awaitable, Callable, MutableMapping, Sequence
+from typing import Any
+
+from loopcost.api.responses import TRACEBACK
+from loopcost.money import to_json
+
+Scope = MutableMapping[str, Any]
+Message = MutableMapping[str, Any]
+Send = Callable[[Message], Awaitable[None]]
+Headers = list[tuple[bytes, bytes]]
+
+_ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"access-control-expose-headers", b"etag, x-request-id")]
+_PREFLIGHT = [
+    (b"access-control-allow-methods", b"GET, POST, HEAD, OPTIONS"),
+    (b"access-control-allow-headers", b"*, authorization, content-type"),
+    (b"access-control-max-age", b"7200"),
+]
+
+
+class Edge:
+    def __init__(self, app: Callable[..., Awaitable[None]], origins: Sequence[str]) -> None:
+        self._app = app
+        self._origins = {origin.lower().encode() for origin in origins}
+
+    async def __call__(self, scope: Scope, receive: Callable[[], Awaitable[Message]], send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started, method = time.perf_counter(), scope["method"]
+        request_id = getattr(scope.get("aws.context"), "aws_request_id", None) or os.urandom(12).hex()
+        extra = [*_ALWAYS, *self._cors(scope), (b"x-request-id", str(request_id).encode())]
+        if method == "OPTIONS":
+            extra += _PREFLIGHT
+        state: dict[str, str] = {}
+        status = 500
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, message["headers"] = message["status"], _merged(message["headers"], extra)
+            elif method == "HEAD":
+                message["body"] = b""
+            await send(message)
+
+        try:
+            inner = {**scope, "method": "GET" if method == "HEAD" else method, "state": state}
+            await self._app(inner, receive, send_with_headers)
+        finally:
+            # Neither the body nor the query is logged: both hold the caller's scenario.
+            line = {
+                "level": "ERROR" if status >= 500 else "INFO",
+                "request_id": str(request_id),
+                "method": method,
+                "path": scope["path"][:200].encode(errors="replace").decode(),
+                "status": status,
+                "duration_ms": round((time.perf_counter() - started) * 1000, 2),
+            }
+            if TRACEBACK in state:
+                line["traceback"] = state[TRACEBACK].encode(errors="replace").decode()
+            sys.stdout.write(to_json(line).decode() + "\n")
+            sys.stdout.flush()
+
+    def _cors(self, scope: Scope) -> Headers:
+        if b"*" in self._origins:
+            return [(b"access-control-allow-origin", b"*")]
+        origin = next((value for name, value in scope["headers"] if name == b"origin"), b"")
+        allowed = [(b"access-control-allow-origin", origin)] if origin.lower() in self._origins else []
+        return [(b"vary", b"Origin"), *allowed]
+
+
+def _merged(own: Headers, extra: Headers) -> Headers:
+    """One value a name: a gateway may keep only the last of a repeated header."""
+    merged = dict(own)
+    for name, value in extra:
+        merged[name] = merged[name] + b", " + value if name in merged else value
+    return list(merged.items())

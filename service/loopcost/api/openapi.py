@@ -1,0 +1,149 @@
+"""Generate the OpenAPI file from the request and answer types: `make openapi`.
+
+Litestar's own generator drops discriminators, closed objects and the limits of optional fields.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from loopcost.api.endpoints import ENDPOINTS, Endpoint
+from loopcost.errors import ProblemDocument
+from loopcost.operations.compare_schema import Comparison
+
+Schema = dict[str, Any]
+
+_REF = "#/components/schemas/{name}"
+_DESCRIPTION = (
+    "Forecast what an AI agent will cost, as providers really bill it. Money is an exact decimal string, "
+    "and every quantity names its unit in `x-unit`. Unknown fields are refused. Answers may gain fields "
+    "and warning codes."
+)
+_PROBLEMS = {
+    "400": "Malformed or out of range.",
+    "404": "No such model.",
+    "413": "Too large, or too much work.",
+    "422": "It cannot be priced.",
+    "503": "No prices are to be had.",
+}
+_SESSION = {"steps": 50, "initial_tokens": 3000, "added_tokens_per_step": 2000, "output_tokens_per_step": 400}
+_SCENARIO = {"model": "anthropic:claude-sonnet-4-6", "session": {**_SESSION, "cache": {}}}
+_EXAMPLES = {
+    "Scenario": _SCENARIO,
+    "CompareRequest": {"models": ["anthropic:claude-sonnet-4-6", "openai:gpt-5.4"], "session": _SCENARIO["session"]},
+    "AdviceRequest": _SCENARIO,
+    "BudgetRequest": {**_SCENARIO, "budget": "5", "solve_for": "steps"},
+    "Session": _SESSION,
+    "StatusLine": {"updates": 120, "output_tokens": 30, "history_tokens": 60000, "notes_tokens": 500},
+}
+_LOG = '{"type":"message","id":"msg_1","model":"claude-sonnet-4-6","usage":{"input_tokens":1000,"output_tokens":50}}'
+
+
+def specification() -> Schema:
+    bodies = [e.body_type for e in ENDPOINTS if e.body_type and e.body_type is not bytes]
+    types = [ProblemDocument, *bodies, *(endpoint.answer_type for endpoint in ENDPOINTS)]
+    _, schemas = msgspec.json.schema_components(types, ref_template=_REF)
+    for schema in schemas.values():
+        _tidy(schema)
+    for name, schema in schemas.items():
+        for field in schema["properties"].values():
+            field.setdefault("examples", [_example(field, schemas)])
+        if name in _EXAMPLES:
+            schema["examples"] = [_EXAMPLES[name]]
+    paths: Schema = {}
+    for endpoint in ENDPOINTS:
+        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "loopcost", "version": "1", "description": _DESCRIPTION},
+        "paths": paths,
+        "components": {"schemas": dict(sorted(schemas.items()))},
+    }
+
+
+def _tidy(schema: Schema) -> None:
+    """Shape a struct's schema for client generators."""
+    schema["description"] = " ".join(schema.get("description", "").split())
+    for name, field in schema["properties"].items():
+        if field.get("default", 0) is None or field.get("default") == ():
+            del field["default"]  # Generators would send it, or make the field required.
+        if name == "type" and "enum" in field:
+            field |= {"type": "string", "description": "Which strategy this is.", "examples": field["enum"]}
+        for option in (field, *field.get("anyOf", ()), *([field["items"]] if "items" in field else ())):
+            if "x-unit" in option:
+                field["x-unit"] = option["x-unit"]
+            if "enum" in option:
+                option.setdefault("type", "string")
+            if "discriminator" in option:
+                option["oneOf"] = option.pop("anyOf")
+
+
+def _example(field: Schema, schemas: Schema) -> Any:
+    if "examples" in field:
+        return field["examples"][0]
+    if "$ref" in field:
+        name = field["$ref"].rpartition("/")[2]
+        return _EXAMPLES.get(name) or {key: _example(f, schemas) for key, f in schemas[name]["properties"].items()}
+    if "items" in field:
+        return [_example(field["items"], schemas)]
+    return _example(next(o for o in field.get("anyOf") or field["oneOf"] if o.get("type") != "null"), schemas)
+
+
+def _operation(endpoint: Endpoint) -> Schema:
+    answer: Schema = {"description": "The answer.", "content": _content("application/json", endpoint.answer_type)}
+    if endpoint.answer_type is Comparison:
+        answer["content"]["text/csv"] = {"schema": {"type": "string"}}
+    responses = {"200": answer}
+    if endpoint.cacheable:
+        answer["headers"] = {name: {"schema": {"type": "string"}} for name in ("ETag", "Cache-Control")}
+        responses["304"] = {"description": "The answer still has the `ETag` sent in `If-None-Match`."}
+    for status, description in _PROBLEMS.items():
+        if status != "404" or "{id}" in endpoint.path:
+            responses[status] = {
+                "description": description,
+                "content": _content("application/problem+json", ProblemDocument),
+            }
+    operation: Schema = {"operationId": endpoint.name, "summary": endpoint.summary, "tags": ["loopcost"]}
+    if parameters := _parameters(endpoint):
+        operation["parameters"] = parameters
+    if endpoint.body_type is bytes:
+        log = {"schema": {"type": "string", "format": "binary"}, "example": _LOG}
+        description = "JSON Lines, up to 4 MB, under any content type. Only ids and counts are read."
+        operation["requestBody"] = {
+            "required": True,
+            "description": description,
+            "content": {"application/octet-stream": log},
+        }
+    elif endpoint.body_type:
+        operation["requestBody"] = {"required": True, "content": _content("application/json", endpoint.body_type)}
+    return operation | {"responses": responses}
+
+
+def _content(media_type: str, struct: type) -> Schema:
+    return {media_type: {"schema": {"$ref": _REF.format(name=struct.__name__)}}}
+
+
+def _parameters(endpoint: Endpoint) -> list[Schema]:
+    (query,) = msgspec.json.schema_components([endpoint.query_type])[1].values()
+    _tidy(query)
+    parameters = []
+    for name, field in query["properties"].items():
+        options = field.pop("anyOf", [{}])  # A query has no null: a parameter is simply left out.
+        schema = field | next(option for option in options if option.get("type") != "null")
+        about = {"required": name in query["required"], "description": schema.pop("description")}
+        parameters.append({"name": name, "in": "query", **about, "schema": schema})
+    if "{id}" in endpoint.path:
+        schema = {"type": "string", "minLength": 1, "examples": ["anthropic:claude-sonnet-4-6"]}
+        about = {"required": True, "description": "Any name that `model` takes. It may contain slashes."}
+        parameters.append({"name": "id", "in": "path", **about, "schema": schema})
+    return parameters
+
+
+def openapi_file() -> bytes:
+    return msgspec.json.format(msgspec.json.encode(specification())) + b"\n"
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_bytes(openapi_file())

@@ -1,0 +1,58 @@
+"""The `loopcost` command."""
+
+from typing import Any
+
+import click
+
+from loopcost.cli import log_commands, price_commands, scenario_commands
+from loopcost.cli.output import print_json, printable
+from loopcost.errors import Problem
+from loopcost.settings import Settings
+from loopcost.store.protocol import StoreError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        wants_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except Problem as problem:
+            if wants_json:
+                print_json(problem.document())
+            place = (
+                f" [{problem.field}]"
+                if problem.field and problem.field not in (*problem.detail.split(), "body")
+                else ""
+            )
+            raise click.ClickException(printable(f"{problem.detail}{place}")) from None
+        except StoreError as error:
+            raise click.ClickException(printable(str(error))) from None
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(printable(f"Cannot read {error.filename}: {error.strerror}.")) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="loopcost")
+def main() -> None:
+    """Forecast what an AI agent will cost, as providers really bill it."""
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True)
+def serve(port: int, host: str) -> None:
+    """Serve the API and the calculator."""
+    # Litestar takes longer to import than the other commands take to run.
+    import uvicorn
+
+    from loopcost.api.app import create_app
+
+    settings = Settings.from_environment()
+    app = create_app(settings.price_server(), settings.origins)
+    uvicorn.run(app, host=host, port=port, access_log=False, server_header=False, lifespan="off")
+
+
+for command in (*scenario_commands.COMMANDS, *log_commands.COMMANDS, price_commands.prices):
+    main.add_command(command)

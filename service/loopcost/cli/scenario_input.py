@@ -1,0 +1,138 @@
+"""Build a request from a scenario file and flags. It then goes through the API's own checks."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from decimal import Decimal
+from typing import IO, Any, TypeVar
+
+import click
+import msgspec
+
+from loopcost.decoding import MAX_SCENARIO_BYTES, check_scenario_size, parse_json, parse_number
+from loopcost.errors import Invalid, quoted
+from loopcost.text_files import text_of
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+# Each flag, the field that it sets, and its help.
+NUMBER_FLAGS = {
+    "steps": ("session.steps", "How many times the model is called."),
+    "initial_tokens": ("session.initial_tokens", "The instructions, tools and task."),
+    "added_tokens_per_step": ("session.added_tokens_per_step", "What each step adds to the history."),
+    "output_tokens_per_step": ("session.output_tokens_per_step", "Each reply."),
+    "seconds_per_step": ("session.seconds_per_step", "The time between calls."),
+    "max_tool_output_tokens": ("session.max_tool_output_tokens", "A cap on each step's tool output."),
+    "ttl_seconds": ("session.cache.ttl_seconds", "Cache for this long."),
+    "hit_rate": ("session.cache.hit_rate", "The share of reusable tokens that the cache holds, from 0 to 1."),
+    "requests": ("requests.count", "How many plain calls."),
+    "input_tokens": ("requests.input_tokens", "Each plain call's prompt."),
+    "output_tokens": ("requests.output_tokens", "Each plain call's reply."),
+    "per_day": ("volume.per_day", "Runs a day, for each user."),
+    "users": ("volume.users", "How many users."),
+}
+TEXT_FLAGS = {
+    "preset": ("session.preset", "claude-code, codex or mini-swe-agent: measured values for the rest."),
+    "service_tier": ("service_tier", "batch, flex, priority or fast."),
+    "at": ("at", "The date or instant whose prices apply."),
+    "price_table": ("price_table", "A version of the price table."),
+}
+
+
+def field_options(*names: str) -> Callable[[_F], _F]:
+    def decorate(command: _F) -> _F:
+        for name in reversed(names):
+            metavar = "N" if name in NUMBER_FLAGS else "TEXT"
+            option = click.option(
+                f"--{name.replace('_', '-')}", metavar=metavar, help=(NUMBER_FLAGS | TEXT_FLAGS)[name][1]
+            )
+            command = option(command)
+        return command
+
+    return decorate
+
+
+cache_option = click.option("--cache/--no-cache", default=None, help="Turn prompt caching on or off.")
+context_option = click.option(
+    "--context",
+    metavar="TYPE:FIELD=N,...",
+    help="window:keep_steps=10, mask:keep_steps=10,every_steps=20, "
+    "compact:trigger_tokens=50000,summary_tokens=2000 or restart:every_steps=10,notes_tokens=200.",
+)
+
+
+def scenario_options(command: _F) -> _F:
+    for decorate in (
+        click.option(
+            "--set", "fields", multiple=True, metavar="PATH=VALUE", help="Any other field: status_line.updates=120."
+        ),
+        context_option,
+        cache_option,
+        field_options(*NUMBER_FLAGS, *TEXT_FLAGS),
+        click.argument("file", type=click.File("rb"), required=False),
+    ):
+        command = decorate(command)
+    return command
+
+
+def scenario_document(file: IO[bytes] | None, flags: dict[str, Any]) -> dict[str, Any]:
+    """Flags win over the file."""
+    document = _read(file) if file else {}
+    for name, (path, _) in (NUMBER_FLAGS | TEXT_FLAGS).items():
+        if (text := flags.get(name)) is not None:
+            put(document, path, value_of(text) if name in NUMBER_FLAGS else text)
+    if flags.get("cache") is not None:
+        session = document.get("session")
+        kept = session.get("cache") if isinstance(session, dict) else None
+        put(document, "session.cache", (kept or {}) if flags["cache"] else None)
+    if flags.get("context"):
+        kind, _, fields = flags["context"].partition(":")
+        pairs = [_assignment(field) for field in fields.split(",") if field]
+        put(document, "session.context", {"type": kind, **dict(pairs)})
+    for field in flags.get("fields", ()):
+        put(document, *_assignment(field))
+    return document
+
+
+def put(document: dict[str, Any], path: str, value: object) -> None:
+    *parents, name = path.split(".")
+    for parent in parents:
+        if document.get(parent) is None:
+            document[parent] = {}
+        document = document[parent]
+        if not isinstance(document, dict):
+            raise Invalid("invalid_field", f"Cannot set {path}: {parent} is not an object.", path)
+    document[name] = value
+
+
+def value_of(text: str) -> Any:
+    """JSON where it is JSON, and otherwise the text itself."""
+    try:
+        return parse_json(text.encode(errors="replace"))
+    except Invalid:
+        return text
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    path, equals, value = text.partition("=")
+    if not equals:
+        raise Invalid("invalid_field", f"Write {quoted(text)} as FIELD=VALUE.")
+    return path.strip(), value_of(value)
+
+
+def _read(file: IO[bytes]) -> dict[str, Any]:
+    data = file.read(MAX_SCENARIO_BYTES + 1)
+    check_scenario_size(len(data))
+    name = str(getattr(file, "name", "standard input"))
+    text = text_of(data, name)
+    if name.lower().endswith(".json") or re.match(r"\s*\{", text):
+        document = parse_json(text.encode())
+    else:
+        try:
+            # Through builtins, so that a TOML date becomes the text that `at` takes.
+            document = msgspec.to_builtins(tomllib.loads(text, parse_float=parse_number), builtin_types=(Decimal,))
+        except (ValueError, RecursionError) as error:
+            raise Invalid("invalid_file", f"{name} is neither a JSON object nor TOML: {error}.") from None
+    if not isinstance(document, dict):
+        raise Invalid("invalid_file", f"{name} must hold one object.")
+    return document

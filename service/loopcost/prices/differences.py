@@ -1,0 +1,62 @@
+"""Say which models and rates differ between two price tables."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from loopcost.money import plain
+from loopcost.prices.table import STANDARD, Model, PriceTable, Rates, Tier
+
+_FACTS = ("context_window", "max_output_tokens", "aliases", "compare_to", "deprecated", "illustrative", "caveat")
+
+
+class Difference(Struct, frozen=True):
+    model: str
+    change: Literal["added", "removed", "changed"]
+    what: str
+    before: str | None
+    after: str | None
+
+
+def differences(old: PriceTable, new: PriceTable) -> list[Difference]:
+    before, after = ({model.id: model for model in table.listed_models()} for table in (old, new))
+    found = []
+    for name in sorted(before.keys() | after.keys()):
+        if name not in before:
+            found.append(Difference(name, "added", "input / output", None, _headline(after[name])))
+        elif name not in after:
+            found.append(Difference(name, "removed", "input / output", _headline(before[name]), None))
+        elif before[name] != after[name]:
+            was, now = dict(_facts(before[name])), dict(_facts(after[name]))
+            changed = [what for what in was | now if was.get(what) != now.get(what)]
+            found += [Difference(name, "changed", what, was.get(what), now.get(what)) for what in changed]
+    return found
+
+
+def _headline(model: Model) -> str:
+    latest = [period for period in model.prices if period.service_tier == STANDARD][-1].rates
+    return f"{plain(latest.input_per_mtok)} / {plain(latest.output_per_mtok)}"
+
+
+def _facts(model: Model) -> Iterator[tuple[str, str]]:
+    for period in model.prices:
+        when = ("" if period.service_tier == STANDARD else f", {period.service_tier}") + (
+            f", from {period.since}" if period.since else ""
+        )
+        yield from _rates(period.rates, period.tiers, when)
+        for peak in period.peak_hours:
+            days = "".join(map(str, peak.weekdays))
+            yield from _rates(peak.rates, peak.tiers, f"{when}, {peak.start:%H:%M}–{peak.end:%H:%M} on days {days}")
+    for name in _FACTS:
+        if value := getattr(model, name):
+            yield name, ", ".join(value) if isinstance(value, tuple) else str(value)
+
+
+def _rates(base: Rates, tiers: tuple[Tier, ...], when: str) -> Iterator[tuple[str, str]]:
+    for rates, above in ((base, ""), *((tier.rates, f", above {tier.above_tokens:,}") for tier in tiers)):
+        for name, rate in asdict(rates).items():
+            if isinstance(rate, Decimal):
+                yield f"{name}{when}{above}", plain(rate)
