@@ -25,7 +25,7 @@ class _Limits(Struct):
 
 
 class _Architecture(Struct):
-    output_modalities: list[str] = ["text"]
+    output_modalities: tuple[str, ...] = ("text",)
 
 
 class _Entry(Struct):
@@ -50,7 +50,7 @@ def import_openrouter(data: bytes) -> Imported:
 
 def _model(name: str, listed: dict[str, Any]) -> Model:
     entry = msgspec.convert(listed, _Entry)
-    outputs = entry.architecture.output_modalities if entry.architecture else ["text"]
+    outputs = entry.architecture.output_modalities if entry.architecture else ("text",)
     if "text" not in outputs:
         raise Skip("it does not write text")
     rates = _rates(name, entry.pricing)
@@ -72,7 +72,7 @@ def _model(name: str, listed: dict[str, Any]) -> Model:
         context_window=entry.context_length or None,
         max_output_tokens=(entry.top_provider.max_completion_tokens if entry.top_provider else None) or None,
         caveat="it bills reasoning tokens at a rate of their own, which is not counted." if reasons_apart else None,
-        specialist=outputs != ["text"] or is_specialist(name),
+        specialist=outputs != ("text",) or is_specialist(name),
         origin="openrouter",
     )
 
