@@ -1,21 +1,27 @@
 PYTHON ?= python3
 PORT ?= 8000
+STACK ?= loopcost
+LOGS ?= ../shared/logs
+
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
+# The SAM CLI pins its own boto3 and click, so it stays out of the lock.
+SAM := SAM_CLI_TELEMETRY=0 $(UV) tool run --from aws-sam-cli==1.170.0 sam
 
-.PHONY: run test lint format openapi prices
+.PHONY: run test lint format openapi prices presets accuracy build test-zip deploy bench safety clients
 
 run: $(UV)  ## Serve the API and the calculator
 	$(RUN) loopcost serve --port $(PORT)
 
-test: $(UV)  ## Run the tests; ARGS is passed to pytest
+test: $(UV)  ## Run the tests; ARGS goes to pytest
 	$(RUN) --group test pytest $(ARGS)
 
-lint: $(UV)  ## Check style, types and the import rules
+lint: $(UV)  ## Check style, types, the import rules and the template
 	$(RUN) --group lint ruff check .
 	$(RUN) --group lint ruff format --check .
 	$(RUN) --group lint --group test mypy
-	$(RUN) --group lint lint-imports
+	$(RUN) --group lint lint-imports --no-logo
+	$(RUN) --group lint cfn-lint infra/template.yaml
 
 format: $(UV)
 	$(RUN) --group lint ruff format .
@@ -26,6 +32,34 @@ openapi: $(UV)  ## Regenerate openapi/openapi.json
 
 prices: $(UV)  ## Regenerate the bundled price table from the locked genai-prices
 	$(RUN) --extra genai-prices python -m loopcost.importers.bundle
+
+presets: $(UV)  ## Fit the presets on the logs in LOGS
+	$(RUN) python -m tests.accuracy.fit_presets $(LOGS)
+
+accuracy: $(UV)  ## Backtest the presets on the logs in LOGS, and draw docs/backtest.svg
+	$(RUN) python -m tests.accuracy.backtest $(LOGS) docs/backtest.svg
+
+build: $(UV)  ## Build the Lambda zips into build/
+	$(RUN) python infra/build.py --uv $(UV)
+
+test-zip: $(UV)  ## Run the zips, built for this machine, under the Lambda runtime client
+	$(RUN) --group test pytest tests/infra/zip_checks.py
+
+deploy: build  ## Deploy to the AWS account and region of your environment; PARAMETERS="Name=Value ..."
+	$(SAM) deploy --template-file infra/template.yaml --stack-name $(STACK) --resolve-s3 \
+		--capabilities CAPABILITY_IAM --no-confirm-changeset --no-fail-on-empty-changeset \
+		$(if $(PARAMETERS),--parameter-overrides $(PARAMETERS))
+	@$(SAM) list stack-outputs --stack-name $(STACK) --output json | $(RUN) python infra/print_outputs.py
+
+bench: $(UV)  ## Measure speed against the targets; ARGS names the rows
+	$(RUN) --group test python -m tests.benchmarks.speed $(ARGS)
+
+safety: $(UV)  ## Time the most expensive requests, then send 100,000 while tables change
+	$(RUN) --group test python -m tests.benchmarks.worst_cases
+	$(RUN) --group test python -m tests.benchmarks.soak
+
+clients: $(UV)  ## Generate a Python client and TypeScript types, and call the server with each; needs npm
+	$(RUN) --group test --group clients pytest tests/clients/client_checks.py
 
 $(UV):
 	$(PYTHON) -m venv .tools

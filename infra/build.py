@@ -1,0 +1,88 @@
+"""Build the Lambda zips without Docker: `make build`. The same sources and lock give the same bytes."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import tempfile
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PYTHON_VERSION = "3.13"
+MAX_API_BYTES = 12_000_000
+
+_PLATFORMS = {"arm64": "aarch64-manylinux_2_28", "x86_64": "x86_64-manylinux_2_28"}
+# What each function imports. The rest of the lock serves the command line, or Litestar's own tools.
+_SHARED = ("boto3", "botocore", "dateutil", "jmespath", "loopcost", "msgspec", "s3transfer", "urllib3")
+_API = ("anyio", "idna", "litestar", "mangum", "multidict", "multipart", "sniffio")
+_PACKAGES = {"api": (*_SHARED, *_API, "typing_extensions", "yaml"), "refresh": _SHARED}
+_LEFT_OUT = {"api": ("loopcost/cli/", "loopcost/importers/"), "refresh": ("loopcost/cli/", "loopcost/api/")}
+
+
+def build(uv: str, architecture: str, out: Path) -> None:
+    python = _target_python(uv)
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        site, requirements = Path(scratch, "site"), Path(scratch, "requirements.txt")
+        _run(uv, "export", "--quiet", "--locked", "--no-emit-project", "--output-file", requirements)
+        target = ("--python", python, "--python-platform", _PLATFORMS[architecture], "--target", site)
+        _run(uv, "pip", "install", "--quiet", "--only-binary", ":all:", "--link-mode", "copy", *target, "-r", requirements)
+        shutil.copytree(ROOT / "service/loopcost", site / "loopcost", ignore=shutil.ignore_patterns("__pycache__"))
+        for entry in site.iterdir():
+            if entry.is_dir() and _package(entry.name) not in _PACKAGES["api"]:
+                shutil.rmtree(entry)
+        # Lambda's disk is read-only, so it would compile every module again at each cold start.
+        _run(python, "-m", "compileall", "-q", "--invalidation-mode", "unchecked-hash", "-d", "/var/task", site)
+        for function in _PACKAGES:
+            _write_zip(site, function, out / f"{function}.zip")
+    if (out / "api.zip").stat().st_size > MAX_API_BYTES:
+        raise SystemExit(f"api.zip is over {MAX_API_BYTES:,} bytes.")
+
+
+def _target_python(uv: str) -> str:
+    """Bytecode must come from the Python that will run it. uv fetches that if the machine has none."""
+    # pyenv hides the versions that are not selected.
+    environment = {**os.environ, "PYENV_VERSION": PYTHON_VERSION}
+    command = [uv, "run", "--quiet", "--no-project", "--python", PYTHON_VERSION, "python", "-c"]
+    find = "import os, sys; print(os.path.realpath(sys.executable))"
+    return subprocess.run([*command, find], env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
+def _run(*command: str | Path) -> None:
+    subprocess.run(command, cwd=ROOT, env={**os.environ, "PYTHONHASHSEED": "0"}, check=True)
+
+
+def _package(top_level: str) -> str:
+    return top_level.split("-")[0].split(".")[0]
+
+
+def _is_needed(name: str, function: str) -> bool:
+    parts = name.split("/")
+    package = _package(parts[1] if parts[0] == "__pycache__" else parts[0])
+    if package not in _PACKAGES[function] or name.startswith(_LEFT_OUT[function]):
+        return False
+    if parts[0].endswith(".dist-info"):  # Versions and licences. The other files name the build's machine.
+        return parts[1] in ("METADATA", "licenses") or parts[1].startswith(("LICENSE", "NOTICE"))
+    is_service_model = package in ("boto3", "botocore") and parts[1] == "data" and len(parts) > 3
+    return not is_service_model or parts[2] == "s3"
+
+
+def _write_zip(site: Path, function: str, path: Path) -> None:
+    names = sorted(file.relative_to(site).as_posix() for file in site.rglob("*") if file.is_file())
+    with zipfile.ZipFile(path, "w") as archive:
+        for name in names:
+            if _is_needed(name, function):
+                entry = zipfile.ZipInfo(name)  # Dated 1980, like every entry.
+                entry.create_system, entry.external_attr = 3, 0o100644 << 16
+                archive.writestr(entry, (site / name).read_bytes(), zipfile.ZIP_DEFLATED)
+    print(f"{path}: {path.stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--uv", default="uv")
+    parser.add_argument("--architecture", choices=_PLATFORMS, default="arm64")
+    parser.add_argument("--out", type=Path, default=ROOT / "build")
+    arguments = parser.parse_args()
+    build(arguments.uv, arguments.architecture, arguments.out)
