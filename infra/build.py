@@ -21,13 +21,25 @@ _LEFT_OUT = {"api": ("loopcost/cli/", "loopcost/importers/"), "refresh": ("loopc
 
 
 def build(uv: str, architecture: str, out: Path) -> None:
-    python = _target_python(uv)
+    python = target_python(uv)
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         site, requirements = Path(scratch, "site"), Path(scratch, "requirements.txt")
         _run(uv, "export", "--quiet", "--locked", "--no-emit-project", "--output-file", requirements)
         target = ("--python", python, "--python-platform", _PLATFORMS[architecture], "--target", site)
-        _run(uv, "pip", "install", "--quiet", "--only-binary", ":all:", "--link-mode", "copy", *target, "-r", requirements)
+        _run(
+            uv,
+            "pip",
+            "install",
+            "--quiet",
+            "--only-binary",
+            ":all:",
+            "--link-mode",
+            "copy",
+            *target,
+            "-r",
+            requirements,
+        )
         shutil.copytree(ROOT / "service/loopcost", site / "loopcost", ignore=shutil.ignore_patterns("__pycache__"))
         for entry in site.iterdir():
             if entry.is_dir() and _package(entry.name) not in _PACKAGES["api"]:
@@ -40,13 +52,15 @@ def build(uv: str, architecture: str, out: Path) -> None:
         raise SystemExit(f"api.zip is over {MAX_API_BYTES:,} bytes.")
 
 
-def _target_python(uv: str) -> str:
+def target_python(uv: str) -> str:
     """Bytecode must come from the Python that will run it. uv fetches that if the machine has none."""
     # pyenv hides the versions that are not selected.
     environment = {**os.environ, "PYENV_VERSION": PYTHON_VERSION}
     command = [uv, "run", "--quiet", "--no-project", "--python", PYTHON_VERSION, "python", "-c"]
     find = "import os, sys; print(os.path.realpath(sys.executable))"
-    return subprocess.run([*command, find], env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    return subprocess.run(
+        [*command, find], env=environment, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout.strip()
 
 
 def _run(*command: str | Path) -> None:

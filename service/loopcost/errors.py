@@ -36,11 +36,14 @@ class Problem(Exception):
     def __init__(
         self, code: str, detail: str, field: str | None = None, suggestions: Sequence[str] | None = None
     ) -> None:
-        super().__init__(detail)
+        super().__init__(code, detail, field, suggestions)  # All of them, so that it can be pickled.
         self.code = code
         self.detail = detail
         self.field = field
         self.suggestions = suggestions
+
+    def __str__(self) -> str:
+        return self.detail
 
     def document(self) -> ProblemDocument:
         near = None if self.suggestions is None else list(self.suggestions)

@@ -131,6 +131,3 @@ def calibrate(paths: tuple[Path, ...], model: str | None, unmarked: Format | Non
 
 def _as_number(share: Decimal) -> msgspec.Raw:
     return msgspec.Raw(plain(share))
-
-
-COMMANDS = (usage, replay, calibrate)

@@ -1,42 +1,95 @@
-"""Read log files and folders into a ledger, showing the progress."""
+"""Read log files and folders into a ledger, on several cores, showing the progress."""
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO
 
 import click
+import msgspec
 
 from loopcost.errors import Invalid
-from loopcost.logs.calls import Format
+from loopcost.logs.calls import Call, Format
 from loopcost.logs.ledger import Ledger
+from loopcost.logs.reading import FileReader, Findings
 
 _SUFFIXES = (".jsonl", ".ndjson")
-_BUFFER_BYTES = 1 << 20
+_BUFFER_BYTES = 1 << 18
+# A worker holds the calls of one batch, so these two bound the memory. A larger file is streamed here.
+_BATCH_BYTES = 8 << 20
+_MAX_WORKERS = 3
+
+Advance = Callable[[int], None]
 
 
 @contextmanager
 def read_logs(paths: Sequence[Path], unmarked: Format | None) -> Iterator[Ledger]:
-    files = _files(paths)
-    size = sum(file.stat().st_size for file in files if str(file) != "-")
-    hidden = not sys.stderr.isatty()
+    sizes = {file: 0 if str(file) == "-" else file.stat().st_size for file in _files(paths)}
+    shared = {file: size for file, size in sizes.items() if 0 < size <= _BATCH_BYTES and file.is_file()}
+    if sum(shared.values()) < 2 * _BATCH_BYTES:
+        shared = {}  # Starting the workers would take longer than they save.
+    bar = click.progressbar(
+        length=sum(sizes.values()), label="Reading logs", file=sys.stderr, hidden=not sys.stderr.isatty()
+    )
     with Ledger(unmarked) as ledger:
-        with click.progressbar(length=size, label="Reading logs", file=sys.stderr, hidden=hidden) as bar:
-            for file in files:
+        with bar:
+            if shared:
+                _read_in_workers(shared, unmarked, ledger, bar.update)
+            for file in (file for file in sizes if file not in shared):
                 with _open(file) as stream:
-                    # A file's name need not be UTF-8, and a session's must.
-                    ledger.add(click.format_filename(file), chain.from_iterable(_batches(stream, bar.update)))
+                    ledger.add(click.format_filename(file), chain.from_iterable(_lines(stream, bar.update)))
         yield ledger
+
+
+def _read_in_workers(sizes: dict[Path, int], unmarked: Format | None, ledger: Ledger, advance: Advance) -> None:
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
+    pending: deque[tuple[Future[tuple[bytes, Findings]], int]] = deque()
+
+    def collect() -> None:
+        future, size = pending.popleft()
+        ledger.add_read(*future.result())
+        advance(size)
+
+    with ProcessPoolExecutor(workers) as pool:
+        for files, size in _batches(sizes):
+            pending.append((pool.submit(_read_batch, files, unmarked), size))
+            if len(pending) > workers:
+                collect()
+        while pending:
+            collect()
+
+
+def _batches(sizes: dict[Path, int]) -> Iterator[tuple[list[Path], int]]:
+    files: list[Path] = []
+    total = 0
+    for file, size in sizes.items():
+        if total + size > _BATCH_BYTES:
+            yield files, total
+            files, total = [], 0
+        files.append(file)
+        total += size
+    yield files, total
+
+
+def _read_batch(files: list[Path], unmarked: Format | None) -> tuple[bytes, Findings]:
+    findings = Findings()
+    calls: list[Call] = []
+    for file in files:
+        with _open(file) as stream:
+            calls += FileReader(click.format_filename(file), unmarked, findings).calls(stream)
+    return msgspec.msgpack.encode(calls), findings
 
 
 def _open(file: Path) -> IO[bytes]:
     return click.open_file("-", "rb") if str(file) == "-" else file.open("rb", _BUFFER_BYTES)
 
 
-def _batches(stream: IO[bytes], advance: Callable[[int], None]) -> Iterator[list[bytes]]:
+def _lines(stream: IO[bytes], advance: Advance) -> Iterator[list[bytes]]:
     while lines := stream.readlines(_BUFFER_BYTES):
         advance(sum(map(len, lines)))
         yield lines

@@ -1,17 +1,33 @@
 """The `loopcost` command."""
 
+from importlib import import_module
 from typing import Any
 
 import click
 
-from loopcost.cli import log_commands, price_commands, scenario_commands
 from loopcost.cli.output import print_json, printable
 from loopcost.errors import Problem
 from loopcost.settings import Settings
 from loopcost.store.protocol import StoreError
 
+# A command imports only its own module, which halves the time that a short one takes.
+_MODULES = {
+    **dict.fromkeys(("estimate", "compare", "advice", "budget"), "scenario_commands"),
+    **dict.fromkeys(("usage", "replay", "calibrate"), "log_commands"),
+    "prices": "price_commands",
+}
+
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.commands, *_MODULES]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return self.commands.get(cmd_name)
+        command: click.Command = getattr(import_module(f"loopcost.cli.{_MODULES[cmd_name]}"), cmd_name)
+        return command
+
     def invoke(self, ctx: click.Context) -> Any:
         wants_json = "--json" in ctx.args
         try:
@@ -52,7 +68,3 @@ def serve(port: int, host: str) -> None:
     settings = Settings.from_environment()
     app = create_app(settings.price_server(), settings.origins)
     uvicorn.run(app, host=host, port=port, access_log=False, server_header=False, lifespan="off")
-
-
-for command in (*scenario_commands.COMMANDS, *log_commands.COMMANDS, price_commands.prices):
-    main.add_command(command)

@@ -98,6 +98,3 @@ def budget(file: IO[bytes] | None, amount: str | None, solve_for: str | None, as
     document = _document(file, flags, budget=amount and value_of(amount.removeprefix("$")), solve_for=solve_for)
     answer = _answer(document, budgeting.BudgetRequest, budgeting.budget)
     (print_json if as_json else reports.print_budget)(answer)
-
-
-COMMANDS = (estimate, compare, advice, budget)

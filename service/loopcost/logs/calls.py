@@ -1,7 +1,7 @@
 """What is kept of a log: for each call, its model, its time and its counts. Never any text."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -19,9 +19,7 @@ SUPERSEDED = 4  # Another kind of record counts this call. The row only keeps it
 _LAST_SECOND = 253402300799  # Of the year 9999.
 
 
-class Call(NamedTuple):
-    """A tuple, because it goes through SQLite as a row."""
-
+class Call(Struct, frozen=True, array_like=True, gc=False):
     session: str
     thread: str  # Each subagent has a history of its own. The main agent's is "".
     key: str | None  # Records with one key are one call. None: it has no copies.

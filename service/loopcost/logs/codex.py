@@ -1,6 +1,6 @@
 """Codex's rollouts. Their input count includes the cached tokens."""
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from loopcost.fields import MAX_TOKENS
 from loopcost.logs.calls import SUPERSEDED, Call, Unreadable, seconds, uncached
@@ -56,7 +56,7 @@ class CodexReader:
         # A fork copies its parent's calls under new times, so only the running total identifies one.
         call = self._call(record, last, ",".join(map(str, astuple(total))), self._session)
         if self._has_records:
-            return [call._replace(flags=SUPERSEDED)]
+            return [replace(call, flags=SUPERSEDED)]
         if len(self._counted) > _REMEMBERED_CALLS:
             self._counted.clear()
         self._counted[last] = call
@@ -69,7 +69,7 @@ class CodexReader:
         calls = [self._call(record, payload.usage, payload.response_id, "")]
         self._has_records = True
         if twin := self._counted.pop(payload.usage, None):
-            calls.append(twin._replace(flags=SUPERSEDED))
+            calls.append(replace(twin, flags=SUPERSEDED))
         return calls
 
     def _call(self, record: Record, counts: CodexCounts, key: str | None, family: str) -> Call:

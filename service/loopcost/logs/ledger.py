@@ -6,8 +6,11 @@ and is gone when it is closed. It holds ids and numbers only.
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice, repeat
+from itertools import groupby, islice, starmap
 from operator import itemgetter
+
+import msgspec
+from msgspec.structs import astuple
 
 from loopcost.errors import Invalid
 from loopcost.logs.calls import SUPERSEDED, Call, Format, LoggedSession
@@ -17,18 +20,21 @@ from loopcost.logs.reading import FileReader, Findings
 # A session longer than this is handed over in pieces, which share its name.
 PIECE = 50_000
 
-_COLUMNS = ", ".join(f'"{name}"' for name in Call._fields)
+
+_COLUMNS = ", ".join(f'"{name}"' for name in Call.__struct_fields__)
+_INSERT = f"INSERT INTO calls VALUES ({', '.join('?' * len(Call.__struct_fields__))})"
 _SIZE = "input + cache_read + cache_write + cache_write_1h + output + web_searches"
 # Of a call's records, the largest counts. Among equals it is the earliest: the original, not a copy.
 _DISTINCT_CALLS = f"""
-    SELECT {_COLUMNS} FROM (
-        SELECT {_COLUMNS}, calls.rowid AS position,
-            max((flags & {SUPERSEDED}) * (1 << 59) + min({_SIZE}, 1 << 24) * (1 << 36) - coalesce(at, 0))
-        FROM calls LEFT JOIN forks ON fork = family
-        GROUP BY coalesce("key", calls.rowid), coalesce(root, family)
+    SELECT {_COLUMNS} FROM calls WHERE NOT flags & {SUPERSEDED} AND rowid IN (
+        SELECT winner FROM (
+            SELECT calls.rowid AS winner,
+                max((flags & {SUPERSEDED}) * (1 << 59) + min({_SIZE}, 1 << 24) * (1 << 36) - coalesce(at, 0))
+            FROM calls LEFT JOIN forks ON fork = family
+            GROUP BY coalesce("key", calls.rowid), coalesce(root, family)
+        )
     )
-    WHERE NOT flags & {SUPERSEDED}
-    ORDER BY session, thread, at, position
+    ORDER BY session, thread, at, rowid
 """
 
 
@@ -56,7 +62,12 @@ class Ledger:
 
     def add(self, name: str, lines: Iterable[bytes]) -> None:
         calls = FileReader(name, self._unmarked, self.findings).calls(lines)
-        self._database.executemany(f"INSERT INTO calls VALUES ({', '.join('?' * len(Call._fields))})", calls)
+        self._database.executemany(_INSERT, map(astuple, calls))
+
+    def add_read(self, packed_calls: bytes, findings: Findings) -> None:
+        """Add files that were read in another process. MessagePack crosses over faster than pickle."""
+        self._database.executemany(_INSERT, msgspec.msgpack.decode(packed_calls))
+        self.findings.include(findings)
 
     def count_series(self) -> int:
         """How many sessions there are, counting one again for each further model and service tier in it."""
@@ -70,7 +81,7 @@ class Ledger:
         roots = ((fork, lineage(fork, parents)[-1]) for fork in parents)
         self._database.executemany("INSERT OR REPLACE INTO forks VALUES (?, ?)", roots)
         for name, rows in groupby(self._database.execute(_DISTINCT_CALLS), itemgetter(0)):
-            while calls := list(map(tuple.__new__, repeat(Call), islice(rows, PIECE))):
+            while calls := list(starmap(Call, islice(rows, PIECE))):
                 yield LoggedSession(name, calls, name in self.findings.compacted)
 
     def _why_empty(self) -> str:

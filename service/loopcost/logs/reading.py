@@ -18,7 +18,7 @@ from loopcost.logs.records import Counts, Record
 _decode = msgspec.json.Decoder(Record).decode
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _HOLDS_COUNTS = re.compile(rb'(?i)"\w*usage(_?metadata)?"\s*:\s*\{')
-_CLAUDE_CODE_TYPES = ("assistant", "user", "system", "progress", "result")
+_CLAUDE_CODE_TYPES = {"assistant", "user", "system", "progress", "result"}
 
 
 class Findings:
@@ -30,6 +30,12 @@ class Findings:
         self.compacted: set[str] = set()
         self.parents: dict[str, str] = {}
 
+    def include(self, later: "Findings") -> None:
+        self.unreadable += later.unreadable
+        self.first_unreadable = self.first_unreadable or later.first_unreadable
+        self.compacted |= later.compacted
+        self.parents |= later.parents
+
 
 class FileReader:
     def __init__(self, name: str, unmarked: Format | None, findings: Findings) -> None:
@@ -40,6 +46,7 @@ class FileReader:
         self._codex = CodexReader(name, findings.compacted, findings.parents)
 
     def calls(self, lines: Iterable[bytes]) -> Iterator[Call]:
+        read_claude_code = self._claude_code.read
         for number, line in enumerate(lines, 1):
             try:
                 try:
@@ -48,12 +55,15 @@ class FileReader:
                     if (again := self._decode_leniently(line, number)) is None:
                         continue
                     record = again
-                calls = self._read(record, line, number)
+                calls = (
+                    read_claude_code(record) if record.type in _CLAUDE_CODE_TYPES else self._read(record, line, number)
+                )
             except (ValueError, OverflowError, RecursionError):
                 self._findings.first_unreadable = self._findings.first_unreadable or self._place(number)
                 self._findings.unreadable += 1
             else:
-                yield from calls
+                if calls:
+                    yield from calls
 
     def _decode_leniently(self, line: bytes, number: int) -> Record | None:
         """None for a line that cannot hold a call: an empty one, or a record of another shape."""
@@ -69,8 +79,6 @@ class FileReader:
             return None
 
     def _read(self, record: Record, line: bytes, number: int) -> list[Call]:
-        if record.type in _CLAUDE_CODE_TYPES:
-            return self._claude_code.read(record)
         if record.payload is not None:
             return self._codex.read(record, record.payload)
         if record.usage_metadata is not None:

@@ -1,5 +1,6 @@
 """One scenario over many models, each with its own cache rules and tiers."""
 
+import heapq
 from decimal import Decimal
 from itertools import zip_longest
 
@@ -54,8 +55,7 @@ def compare(request: CompareRequest, prices: Prices) -> Comparison:
             ranked.append((costing.fits(tariff) is False, costing.cost(tariff), name, tariff))
         except Unpriceable as problem:
             unpriced.append(Unpriced(name, problem.code, problem.detail))
-    ranked.sort(key=lambda entry: entry[:3])
-    shown = ranked[: request.limit]
+    shown = heapq.nsmallest(request.limit, ranked)  # Names are unique, so tariffs are never compared.
     rows = [costing.row(name, tariff, cost, request.volume) for _, cost, name, tariff in shown]
 
     warnings = [*prices.warnings, *costing.warnings, *(n for *_, tariff in shown for n in tariff.warnings)]

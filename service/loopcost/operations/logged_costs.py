@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import UTC, datetime
 from decimal import Decimal
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -17,6 +18,7 @@ from loopcost.prices.table import STANDARD
 from loopcost.prices.tariff import Moment, Tariff
 from loopcost.usage import Usage
 
+_COUNTS = attrgetter("input", "cache_read", "cache_write", "cache_write_1h", "output", "web_searches")
 _STANDARD_TIERS = ("default", "auto", "on_demand")
 _REMEMBERED_TARIFFS = 10_000
 _LISTED_UNPRICED = 100
@@ -35,7 +37,7 @@ class Priced(Struct, frozen=True):
 
 def has_placeholder_output(session: LoggedSession) -> bool:
     """Some real replies are tiny. In a log of first streamed counts, a large share of them are."""
-    return 4 * sum(call.flags & PLACEHOLDER for call in session.calls) >= len(session.calls)
+    return 4 * len([call for call in session.calls if call.flags & PLACEHOLDER]) >= len(session.calls)
 
 
 class LogPricer:
@@ -45,14 +47,16 @@ class LogPricer:
         self._prices = prices
         self._listing = prices.catalog.find(model) if model is not None else None
         self._at = at
-        self._tariffs: dict[tuple[str, str, int | None], Tariff | str] = {}
+        self._tariffs: dict[tuple[str, str, int, int | None], Tariff | str] = {}
+        self._has_peak_hours: set[str] = set()
         self._unpriced: dict[tuple[str, str], list[int]] = {}
         self._notices: dict[Notice, None] = {}
         self._counts: Counter[str] = Counter()
 
     def tariff(self, call: Call) -> Tariff | str:
         """The call's rates, or the reason that it has none."""
-        key = (call.model, call.service_tier, None if call.at is None else call.at // 60)
+        seconds_alike = 60 if call.model in self._has_peak_hours else 86400
+        key = (call.model, call.service_tier, seconds_alike, None if call.at is None else call.at // seconds_alike)
         if (found := self._tariffs.get(key)) is None:
             if len(self._tariffs) > _REMEMBERED_TARIFFS:
                 self._tariffs.clear()
@@ -63,6 +67,8 @@ class LogPricer:
         listing = self._listing or self._prices.catalog.lookup(call.model)
         if listing is None:
             return f"No model is named {quoted(call.model)}." if call.model else "The log names no model."
+        if any(period.peak_hours for period in listing.model.prices):
+            self._has_peak_hours.add(call.model)
         at = self._at or (self._prices.today if call.at is None else datetime.fromtimestamp(call.at, UTC))
         try:
             return listing.tariff(at, STANDARD if call.service_tier in _STANDARD_TIERS else call.service_tier)
@@ -72,8 +78,8 @@ class LogPricer:
     def price(self, session: LoggedSession) -> list[Priced]:
         self._counts["placeholder_output"] += has_placeholder_output(session)
         self._counts["compaction_not_logged"] += session.compacted
-        self._counts["undated_calls"] += sum(call.at is None for call in session.calls)
-        self._counts["regional_pricing"] += sum(bool(call.flags & REGIONAL) for call in session.calls)
+        self._counts["undated_calls"] += len([call for call in session.calls if call.at is None])
+        self._counts["regional_pricing"] += len([call for call in session.calls if call.flags & REGIONAL])
         groups: dict[tuple[Tariff, int, bool, bool], list[tuple[Call, int]]] = {}
         thread, previous = None, 0
         for call in session.calls:
@@ -90,7 +96,9 @@ class LogPricer:
         return [group for group in priced if group]
 
     def _price_group(self, tariff: Tariff, tier: int, rows: list[tuple[Call, int]]) -> Priced | None:
-        sent, read, written, written_1h, output, searches = map(sum, zip(*(call[-6:] for call, _ in rows), strict=True))
+        sent, read, written, written_1h, output, searches = map(
+            sum, zip(*(_COUNTS(call) for call, _ in rows), strict=True)
+        )
         usage = Usage(sent, read, written, written_1h, output, len(rows), searches)
         try:
             charges = price(usage, tariff, tier)
@@ -99,7 +107,7 @@ class LogPricer:
                 self._leave_out(call, problem.detail)
             return None
         self._notices |= dict.fromkeys(tariff.warnings)
-        missed = sum((_missed(call, tokens) for call, tokens in rows if tokens > 0), Usage())
+        missed = _missed(rows)
         paid = total(price(missed, tariff, tier))
         as_hits = total(price(Usage(cache_read=missed.prompt), tariff, tier))
         hits = total(price(Usage(cache_read=usage.cache_read), tariff, tier))
@@ -142,8 +150,12 @@ class LogPricer:
         return found
 
 
-def _missed(call: Call, tokens: int) -> Usage:
+def _missed(rows: list[tuple[Call, int]]) -> Usage:
     """Tokens that a cache could have held come first in the prompt, so they are the first to be written."""
-    hour = min(tokens, call.cache_write_1h)
-    short = min(tokens - hour, call.cache_write)
-    return Usage(input=tokens - hour - short, cache_write=short, cache_write_1h=hour)
+    missed = hour = written = 0
+    for call, tokens in rows:
+        if tokens > 0:
+            missed += tokens
+            hour += min(tokens, call.cache_write_1h)
+            written += min(tokens, call.cache_write_1h + call.cache_write)
+    return Usage(input=missed - written, cache_write=written - hour, cache_write_1h=hour)

@@ -71,7 +71,7 @@ class Catalog:
         self._provider_ids |= {provider: provider for provider in self._sold_by}
         # Filled as they are needed: a cold start should not pay for 2,000 models to price one.
         self._names: dict[str, dict[str, Model]] = {}
-        self._listings: dict[str, Listing] = {}
+        self._listings: dict[int, Listing] = {}
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Catalog":
@@ -91,9 +91,8 @@ class Catalog:
         return self._sold_by.get(self.provider_id(provider) or "", [])
 
     def listing(self, model: Model) -> Listing:
-        model_id = model.id
-        if (listing := self._listings.get(model_id)) is None:
-            listing = self._listings[model_id] = Listing(model)
+        if (listing := self._listings.get(id(model))) is None:
+            listing = self._listings[id(model)] = Listing(model)
         return listing
 
     def lookup(self, name: str) -> Listing | None:

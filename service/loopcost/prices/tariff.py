@@ -40,7 +40,7 @@ def inline_tariff(rates: Rates, service_tier: str) -> Tariff:
 class Listing:
     """A model's price history. It builds each tariff once, however many moments share it."""
 
-    __slots__ = ("_periods", "_tariffs", "id", "model")
+    __slots__ = ("_latest", "_periods", "_tariffs", "id", "model")
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -49,8 +49,15 @@ class Listing:
         for period in sorted(model.prices, key=lambda period: period.since or date.min, reverse=True):
             self._periods.setdefault(period.service_tier, []).append(period)
         self._tariffs: dict[tuple[int, int, bool, bool], Tariff] = {}
+        self._latest: tuple[Moment, str, Tariff] | None = None
 
     def tariff(self, at: Moment, service_tier: str = STANDARD) -> Tariff:
+        latest = self._latest  # Nearly every request asks for today.
+        if latest is None or latest[0] != at or latest[1] != service_tier:
+            latest = self._latest = (at, service_tier, self._find(at, service_tier))
+        return latest[2]
+
+    def _find(self, at: Moment, service_tier: str) -> Tariff:
         is_instant = isinstance(at, datetime)
         day = at.date() if isinstance(at, datetime) else at
         period = self._in_force(day, service_tier)

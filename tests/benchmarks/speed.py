@@ -1,0 +1,196 @@
+"""`make bench`: each row against its rival, in turns within one run, on inputs that differ from call to call."""
+
+import contextlib
+import os
+import platform
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from genai_prices import Usage, calc_price
+from litestar import Litestar, post
+from mangum import Mangum
+from msgspec.structs import replace
+
+from loopcost.lambda_handler import handler
+from loopcost.logs.ledger import Ledger
+from loopcost.operations.usage import usage
+from loopcost.prices.catalog import Catalog
+from loopcost.store.publishing import Publisher
+from loopcost.store.s3 import S3Store
+from tests.benchmarks.made_logs import transcript, write_logs
+from tests.support.aws import OFFLINE_AWS, http_api_event, moto_server, s3_client
+from tests.support.scenarios import PRICES, SONNET, ask
+from tests.support.servers import LOOPCOST
+from tests.support.zips import unpacked_zips
+
+_random = random.Random(1)
+
+_BARE_HANDLER = """
+import boto3
+from litestar import Litestar, post
+from mangum import Mangum
+
+@post("/estimate", status_code=200)
+async def answer() -> dict[str, int]:
+    return {"bytes": len(boto3.client("s3").get_object(Bucket="bench", Key="prices/current.json")["Body"].read())}
+
+handler = Mangum(Litestar([answer], logging_config=None, openapi_config=None), lifespan="off")
+"""
+_FIRST_ANSWER = """
+from {module} import handler
+assert handler({event!r}, None)["statusCode"] == 200
+"""
+# A child's peak memory starts at its parent's, so each program is measured from a small parent.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+def session(steps):
+    sizes = {
+        "initial_tokens": (2000, 4000),
+        "added_tokens_per_step": (1500, 2500),
+        "output_tokens_per_step": (300, 500),
+    }
+    return {"steps": steps, "cache": {}} | {name: _random.randint(*span) for name, span in sizes.items()}
+
+
+def in_turns(rounds, *contestants):
+    """A contestant is (make an input, run it, calls a round). Gives each one's median seconds a call."""
+    times = [[] for _ in contestants]
+    with Path(os.devnull).open("w") as log, contextlib.redirect_stdout(log):
+        for _ in range(rounds + 1):
+            for taken, (make, run, calls) in zip(times, contestants, strict=True):
+                inputs = [make() for _ in range(calls)]
+                started = time.perf_counter()
+                for each in inputs:
+                    run(each)
+                taken.append((time.perf_counter() - started) / calls)
+    return [median(taken[1:]) for taken in times]
+
+
+def processes_in_turns(rounds, *commands, **options):
+    """Gives each command's median seconds, and its peak megabytes."""
+    runs = [[] for _ in commands]
+    for _ in range(rounds + 1):
+        for taken, command in zip(runs, commands, strict=True):
+            printed = subprocess.check_output([sys.executable, "-c", _MEASURE, *map(str, command)], **options)
+            taken.append([float(number) for number in printed.split()])
+    return [(median(seconds for seconds, _ in taken[1:]), max(peak for _, peak in taken)) for taken in runs]
+
+
+def report(name, ours, theirs, target, note=""):
+    verdict = "met" if ours / theirs <= target else "MISSED"
+    times = f"{ours * 1000:9.2f} ms against {theirs * 1000:9.2f} ms"
+    print(f"{name:46}{times} = {ours / theirs:6.3f} (at most {target}: {verdict}) {note}", flush=True)
+
+
+def invoke(event, function=handler):
+    assert function(event, None)["statusCode"] == 200
+
+
+def genai_prices(given):
+    previous = 0
+    for step in range(1, given["steps"] + 1):
+        prompt = given["initial_tokens"] + given["added_tokens_per_step"] * step
+        cache = {"cache_read_tokens": previous, "cache_write_tokens": prompt - previous}
+        call = Usage(input_tokens=prompt, output_tokens=given["output_tokens_per_step"], **cache)
+        calc_price(call, "claude-sonnet-4-6", provider_id="anthropic")
+        previous = prompt
+
+
+def estimate_event(steps=50):
+    return http_api_event("POST", "/estimate", {"model": SONNET, "session": session(steps)})
+
+
+def warm():
+    @post("/estimate", status_code=200)
+    async def empty() -> None:
+        return None
+
+    bare = Mangum(Litestar([empty], logging_config=None), lifespan="off")
+    ours, rival, floor = in_turns(
+        40,
+        (estimate_event, invoke, 100),
+        (lambda: session(50), genai_prices, 3),
+        (estimate_event, lambda event: invoke(event, bare), 100),
+    )
+    report("Warm /estimate, against genai-prices", ours, rival, 1 / 20)
+    report("Warm /estimate, against an empty route", ours, floor, 4)
+
+
+def catalog():
+    def event():
+        return http_api_event("POST", "/compare", {"session": session(200)})
+
+    report("/compare, whole catalog", *in_turns(20, (event, invoke, 3), (lambda: session(200), genai_prices, 2)), 1)
+
+
+def cold():
+    with tempfile.TemporaryDirectory() as scratch, moto_server() as moto:
+        python, task = unpacked_zips(Path(scratch)), Path(scratch, "api")
+        (task / "bare.py").write_text(_BARE_HANDLER)
+        os.environ["AWS_ENDPOINT_URL"] = moto.url
+        s3_client(moto.url).create_bucket(Bucket="bench")
+        Publisher(S3Store("bench", "prices", 10)).publish(PRICES.catalog.table, "publish")
+        programs = [_FIRST_ANSWER.format(module=m, event=estimate_event()) for m in ("loopcost.lambda_handler", "bare")]
+        environment = os.environ | {"LOOPCOST_PRICES": "s3://bench/prices"}
+        commands = [(python, "-S", "-c", program) for program in programs]
+        (ours, peak), (bare, _) = processes_in_turns(21, *commands, cwd=task, env=environment)
+    report("Cold start of the zip, prices from S3", ours, bare, 1.15, f"{peak:.0f} MB")
+
+
+def scaling():
+    steps = in_turns(15, (lambda: estimate_event(10_000), invoke, 3), (lambda: estimate_event(1000), invoke, 30))
+    report("Ten times the steps (10,000)", *steps, 11)
+
+    table = PRICES.catalog.table
+    copies = tuple(replace(model, name=f"{model.name}/{n}") for n in range(10) for model in table.models)
+    larger = replace(PRICES, catalog=Catalog(replace(table, models=copies), "larger"))
+    models = in_turns(
+        15,
+        (lambda: session(200), lambda given: ask("compare", larger, session=given), 1),
+        (lambda: session(200), lambda given: ask("compare", session=given), 10),
+    )
+    report(f"Ten times the models ({len(copies):,})", *models, 11)
+
+    def price_log(lines):
+        with Ledger() as ledger:
+            ledger.add("log", lines)
+            usage(ledger, PRICES)
+
+    def log(sessions):
+        return lambda: [line for _ in range(sessions) for line in transcript(_random, 0)]
+
+    report("Ten times the log lines (90,000)", *in_turns(5, (log(300), price_log, 1), (log(30), price_log, 10)), 11)
+
+
+def logs():
+    if not (ccusage := shutil.which("ccusage")):
+        return print("1 GB of logs: not measured. Put ccusage 20.0.24 (npm) on PATH.")
+    for name, text_bytes in (("1 GB of logs, with text", 3000), ("1 GB of logs, numbers only", 0)):
+        with tempfile.TemporaryDirectory() as folder:
+            write_logs(Path(folder, "projects/bench"), 10**9, text_bytes)
+            commands = (LOOPCOST, "usage", folder, "--json"), (ccusage, "--offline", "--json")
+            environment = os.environ | {"CLAUDE_CONFIG_DIR": folder, "HOME": folder}
+            (ours, peak), (rival, _) = processes_in_turns(3, *commands, env=environment)
+        report(name, ours, rival, 1.5, f"{peak:.0f} MB")
+    return None
+
+
+if __name__ == "__main__":
+    os.environ.update(OFFLINE_AWS)
+    os.environ.pop("LOOPCOST_PRICES", None)
+    print(f"Python {platform.python_version()} on {os.cpu_count()} {platform.machine()} cores")
+    rows = {row.__name__: row for row in (warm, catalog, cold, scaling, logs)}
+    for name in sys.argv[1:] or rows:
+        rows[name]()
