@@ -95,7 +95,7 @@ def _usage(incoming: Incoming) -> UsageReport:
     prices = incoming.server.prices()
     with Ledger(incoming.query.format) as ledger:
         ledger.add("the log", incoming.body.split(b"\n"))
-        if ledger.count_series() > MAX_LOG_SESSIONS:
+        if sum(len({(c.model, c.service_tier) for c in s.calls}) for s in ledger.sessions()) > MAX_LOG_SESSIONS:
             detail = f"A log may have at most {MAX_LOG_SESSIONS:,} sessions, counting each once a model. {mend}"
             raise TooLarge("too_much_work", detail, "body")
         return usage(ledger, prices, incoming.query.model, _LISTED_SESSIONS)

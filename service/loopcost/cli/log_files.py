@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import IO
 
 import click
-import msgspec
 
 from loopcost.errors import Invalid
-from loopcost.logs.calls import Call, Format
-from loopcost.logs.ledger import Ledger
+from loopcost.logs.calls import Format
+from loopcost.logs.ledger import Ledger, Piece, pack
 from loopcost.logs.reading import FileReader, Findings
 
 _SUFFIXES = (".jsonl", ".ndjson")
@@ -48,11 +47,13 @@ def read_logs(paths: Sequence[Path], unmarked: Format | None) -> Iterator[Ledger
 
 def _read_in_workers(sizes: dict[Path, int], unmarked: Format | None, ledger: Ledger, advance: Advance) -> None:
     workers = min(os.cpu_count() or 1, _MAX_WORKERS)
-    pending: deque[tuple[Future[tuple[bytes, Findings]], int]] = deque()
+    pending: deque[tuple[Future[tuple[list[Piece], Findings]], int]] = deque()
 
     def collect() -> None:
         future, size = pending.popleft()
-        ledger.add_read(*future.result())
+        pieces, findings = future.result()
+        ledger.add_pieces(pieces)
+        ledger.findings.include(findings)
         advance(size)
 
     with ProcessPoolExecutor(workers) as pool:
@@ -76,13 +77,13 @@ def _batches(sizes: dict[Path, int]) -> Iterator[tuple[list[Path], int]]:
     yield files, total
 
 
-def _read_batch(files: list[Path], unmarked: Format | None) -> tuple[bytes, Findings]:
+def _read_batch(files: list[Path], unmarked: Format | None) -> tuple[list[Piece], Findings]:
     findings = Findings()
-    calls: list[Call] = []
+    pieces: list[Piece] = []
     for file in files:
         with _open(file) as stream:
-            calls += FileReader(click.format_filename(file), unmarked, findings).calls(stream)
-    return msgspec.msgpack.encode(calls), findings
+            pieces += pack(FileReader(click.format_filename(file), unmarked, findings).calls(stream))
+    return pieces, findings
 
 
 def _open(file: Path) -> IO[bytes]:

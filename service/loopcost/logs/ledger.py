@@ -1,41 +1,59 @@
-"""Count each call once across all files, in bounded memory.
+"""Count each call once across all files, in little memory.
 
-A copy of a call can be anywhere in gigabytes of logs. SQLite's temporary database sorts them on disk,
-and is gone when it is closed. It holds ids and numbers only.
+A copy of a call can be anywhere in gigabytes of logs. SQLite's temporary database finds the copies on
+disk, and is gone when it is closed. It holds ids and numbers only.
 """
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice, starmap
-from operator import itemgetter
+from itertools import compress, groupby, islice
+from operator import attrgetter, itemgetter
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec import Struct
 
 from loopcost.errors import Invalid
 from loopcost.logs.calls import SUPERSEDED, Call, Format, LoggedSession
 from loopcost.logs.codex import lineage
 from loopcost.logs.reading import FileReader, Findings
 
-# A session longer than this is handed over in pieces, which share its name.
-PIECE = 50_000
+# A session with more calls than this is handed over in parts, which share its name.
+_PIECE = 25_000
 
-
-_COLUMNS = ", ".join(f'"{name}"' for name in Call.__struct_fields__)
-_INSERT = f"INSERT INTO calls VALUES ({', '.join('?' * len(Call.__struct_fields__))})"
-_SIZE = "input + cache_read + cache_write + cache_write_1h + output + web_searches"
-# Of a call's records, the largest counts. Among equals it is the earliest: the original, not a copy.
-_DISTINCT_CALLS = f"""
-    SELECT {_COLUMNS} FROM calls WHERE NOT flags & {SUPERSEDED} AND rowid IN (
-        SELECT winner FROM (
-            SELECT calls.rowid AS winner,
-                max((flags & {SUPERSEDED}) * (1 << 59) + min({_SIZE}, 1 << 24) * (1 << 36) - coalesce(at, 0))
-            FROM calls LEFT JOIN forks ON fork = family
-            GROUP BY coalesce("key", calls.rowid), coalesce(root, family)
-        )
-    )
-    ORDER BY session, thread, at, rowid
+_SCHEMA = """
+    PRAGMA journal_mode = OFF;
+    PRAGMA cache_size = -16000;
+    CREATE TABLE pieces (session, start, calls);
+    CREATE TABLE records (id, family, size, at);
+    CREATE TABLE forks (fork PRIMARY KEY, root);
 """
+# Of a call's records, the largest counts. Among equals it is the earliest: the original, not a copy.
+_COPIES = """
+    SELECT records.rowid, group_concat(records.rowid), max(min(size, 1 << 24) * (1 << 38) - coalesce(at, 0))
+    FROM records LEFT JOIN forks ON fork = family WHERE id IS NOT NULL
+    GROUP BY id, coalesce(root, family) HAVING count(*) > 1
+"""
+_OUTRANKS_ALL = 1 << 24
+
+_decode_calls = msgspec.msgpack.Decoder(list[Call]).decode
+
+
+class Piece(Struct, frozen=True):
+    """Calls of one session. They are packed, so that they cross between processes and into SQLite cheaply."""
+
+    session: str
+    calls: bytes
+    records: bytes
+
+
+def pack(calls: Iterable[Call]) -> Iterator[Piece]:
+    for session, own in groupby(calls, attrgetter("session")):
+        while some := list(islice(own, _PIECE)):
+            records = [
+                (call.key, call.family, _OUTRANKS_ALL if call.flags & SUPERSEDED else call.prompt + call.output + call.web_searches, call.at)
+                for call in some
+            ]
+            yield Piece(session, msgspec.msgpack.encode(some), msgspec.msgpack.encode(records))
 
 
 class Ledger:
@@ -44,15 +62,9 @@ class Ledger:
     def __init__(self, unmarked: Format | None = None) -> None:
         self.findings = Findings()
         self._unmarked = unmarked
+        self._count = 0
         self._database = sqlite3.connect("")
-        self._database.executescript(
-            f"""
-            PRAGMA journal_mode = OFF;
-            PRAGMA cache_size = -16000;
-            CREATE TABLE calls ({_COLUMNS});
-            CREATE TABLE forks (fork PRIMARY KEY, root);
-            """
-        )
+        self._database.executescript(_SCHEMA)
 
     def __enter__(self) -> "Ledger":
         return self
@@ -61,28 +73,44 @@ class Ledger:
         self._database.close()
 
     def add(self, name: str, lines: Iterable[bytes]) -> None:
-        calls = FileReader(name, self._unmarked, self.findings).calls(lines)
-        self._database.executemany(_INSERT, map(astuple, calls))
+        self.add_pieces(pack(FileReader(name, self._unmarked, self.findings).calls(lines)))
 
-    def add_read(self, packed_calls: bytes, findings: Findings) -> None:
-        """Add files that were read in another process. MessagePack crosses over faster than pickle."""
-        self._database.executemany(_INSERT, msgspec.msgpack.decode(packed_calls))
-        self.findings.include(findings)
-
-    def count_series(self) -> int:
-        """How many sessions there are, counting one again for each further model and service tier in it."""
-        query = "SELECT count(*) FROM (SELECT DISTINCT session, model, service_tier FROM calls)"
-        return int(self._database.execute(query).fetchone()[0])
+    def add_pieces(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            records = msgspec.msgpack.decode(piece.records)
+            self._database.execute("INSERT INTO pieces VALUES (?, ?, ?)", (piece.session, self._count, piece.calls))
+            self._database.executemany("INSERT INTO records VALUES (?, ?, ?, ?)", records)
+            self._count += len(records)
 
     def sessions(self) -> Iterator[LoggedSession]:
-        if self._database.execute("SELECT 1 FROM calls LIMIT 1").fetchone() is None:
+        if not self._count:
             raise Invalid("no_calls", self._why_empty(), "body")
+        counts = self._records_that_count()
+        pieces = self._database.execute("SELECT session, start, calls FROM pieces ORDER BY session, start")
+        for name, own in groupby(pieces, itemgetter(0)):
+            calls: list[Call] = []
+            for _, start, packed in own:
+                piece = _decode_calls(packed)
+                calls += [c for c in compress(piece, counts[start : start + len(piece)]) if not c.flags & SUPERSEDED]
+                if len(calls) >= _PIECE:
+                    yield self._session(name, calls)
+                    calls = []
+            if calls:
+                yield self._session(name, calls)
+
+    def _session(self, name: str, calls: list[Call]) -> LoggedSession:
+        calls.sort(key=lambda call: (call.thread, call.at or 0))
+        return LoggedSession(name, calls, name in self.findings.compacted)
+
+    def _records_that_count(self) -> bytearray:
         parents = self.findings.parents
         roots = ((fork, lineage(fork, parents)[-1]) for fork in parents)
         self._database.executemany("INSERT OR REPLACE INTO forks VALUES (?, ?)", roots)
-        for name, rows in groupby(self._database.execute(_DISTINCT_CALLS), itemgetter(0)):
-            while calls := list(starmap(Call, islice(rows, PIECE))):
-                yield LoggedSession(name, calls, name in self.findings.compacted)
+        counts = bytearray(b"\1") * self._count
+        for kept, copies, _ in self._database.execute(_COPIES):
+            for row in map(int, copies.split(",")):
+                counts[row - 1] = row == kept  # SQLite numbers rows from 1.
+        return counts
 
     def _why_empty(self) -> str:
         detail = (

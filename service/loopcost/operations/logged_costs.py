@@ -1,6 +1,6 @@
 """Price logged calls at the rates of their own time, and tell re-reading from new work."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from decimal import Decimal
 from operator import attrgetter
@@ -18,7 +18,7 @@ from loopcost.prices.table import STANDARD
 from loopcost.prices.tariff import Moment, Tariff
 from loopcost.usage import Usage
 
-_COUNTS = attrgetter("input", "cache_read", "cache_write", "cache_write_1h", "output", "web_searches")
+_COUNTS = [attrgetter(n) for n in ("input", "cache_read", "cache_write", "cache_write_1h", "output", "web_searches")]
 _STANDARD_TIERS = ("default", "auto", "on_demand")
 _REMEMBERED_TARIFFS = 10_000
 _LISTED_UNPRICED = 100
@@ -80,38 +80,38 @@ class LogPricer:
         self._counts["compaction_not_logged"] += session.compacted
         self._counts["undated_calls"] += len([call for call in session.calls if call.at is None])
         self._counts["regional_pricing"] += len([call for call in session.calls if call.flags & REGIONAL])
-        groups: dict[tuple[Tariff, int, bool, bool], list[tuple[Call, int]]] = {}
+        groups: defaultdict[tuple[Tariff, int, bool, bool], list[tuple[Call, int]]] = defaultdict(list)
         thread, previous = None, 0
         for call in session.calls:
             prompt, tariff = call.prompt, self.tariff(call)
-            sent_before = min(previous, prompt) if call.thread == thread and continues(previous, prompt) else 0
+            sent_before = 0
+            if call.thread == thread and (prompt >= previous or continues(previous, prompt)):
+                sent_before = previous if previous < prompt else prompt
             thread, previous = call.thread, prompt
             if isinstance(tariff, str):
                 self._leave_out(call, tariff)
             else:
                 # Calls that need a rate which may be missing go apart, so that only they are left out.
-                key = (tariff, tariff.tier_of(prompt), call.cache_write_1h > 0, call.web_searches > 0)
-                groups.setdefault(key, []).append((call, sent_before - call.cache_read))
+                tier = tariff.tier_of(prompt) if tariff.thresholds else 0
+                groups[tariff, tier, call.cache_write_1h > 0, call.web_searches > 0].append((call, sent_before))
         priced = [self._price_group(tariff, tier, rows) for (tariff, tier, *_), rows in groups.items()]
         return [group for group in priced if group]
 
     def _price_group(self, tariff: Tariff, tier: int, rows: list[tuple[Call, int]]) -> Priced | None:
-        sent, read, written, written_1h, output, searches = map(
-            sum, zip(*(_COUNTS(call) for call, _ in rows), strict=True)
-        )
-        usage = Usage(sent, read, written, written_1h, output, len(rows), searches)
+        calls = [call for call, _ in rows]
+        sent, read, written, written_1h, output, searches = (sum(map(count, calls)) for count in _COUNTS)
         try:
-            charges = price(usage, tariff, tier)
+            charges = price(Usage(sent, read, written, written_1h, output, len(calls), searches), tariff, tier)
         except Unpriceable as problem:
-            for call, _ in rows:
+            for call in calls:
                 self._leave_out(call, problem.detail)
             return None
         self._notices |= dict.fromkeys(tariff.warnings)
         missed = _missed(rows)
         paid = total(price(missed, tariff, tier))
         as_hits = total(price(Usage(cache_read=missed.prompt), tariff, tier))
-        hits = total(price(Usage(cache_read=usage.cache_read), tariff, tier))
-        return Priced(tariff.id, len(rows), charges, hits + paid, paid - as_hits)
+        hits = total(price(Usage(cache_read=read), tariff, tier))
+        return Priced(tariff.id, len(calls), charges, hits + paid, paid - as_hits)
 
     def _leave_out(self, call: Call, reason: str) -> None:
         key = (call.model, reason)
@@ -153,8 +153,8 @@ class LogPricer:
 def _missed(rows: list[tuple[Call, int]]) -> Usage:
     """Tokens that a cache could have held come first in the prompt, so they are the first to be written."""
     missed = hour = written = 0
-    for call, tokens in rows:
-        if tokens > 0:
+    for call, sent_before in rows:
+        if (tokens := sent_before - call.cache_read) > 0:
             missed += tokens
             hour += min(tokens, call.cache_write_1h)
             written += min(tokens, call.cache_write_1h + call.cache_write)
