@@ -3,6 +3,7 @@
 Litestar's own CORS sends its header only to requests with `Origin`, so a CDN could keep a copy without it.
 """
 
+import json
 import os
 import sys
 import time
@@ -10,7 +11,6 @@ from collections.abc import Awaitable, Callable, MutableMapping, Sequence
 from typing import Any
 
 from loopcost.api.responses import TRACEBACK
-from loopcost.money import to_json
 
 Scope = MutableMapping[str, Any]
 Message = MutableMapping[str, Any]
@@ -34,38 +34,22 @@ class Edge:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         started, method = time.perf_counter(), scope["method"]
-        request_id = getattr(scope.get("aws.context"), "aws_request_id", None) or os.urandom(12).hex()
-        extra = [*_ALWAYS, *self._cors(scope), (b"x-request-id", str(request_id).encode())]
+        request_id = str(getattr(scope.get("aws.context"), "aws_request_id", None) or os.urandom(12).hex())
+        extra = [*_ALWAYS, *self._cors(scope), (b"x-request-id", request_id.encode())]
         if method == "OPTIONS":
             extra += _PREFLIGHT
         state: dict[str, str] = {}
-        status = 500
 
         async def send_with_headers(message: Message) -> None:
-            nonlocal status
             if message["type"] == "http.response.start":
-                status, message["headers"] = message["status"], _merged(message["headers"], extra)
+                message["headers"] = _merged(message["headers"], extra)
+                _log(scope, request_id, message["status"], started, state.get(TRACEBACK))
             elif method == "HEAD":
                 message["body"] = b""
             await send(message)
 
-        try:
-            inner = {**scope, "method": "GET" if method == "HEAD" else method, "state": state}
-            await self._app(inner, receive, send_with_headers)
-        finally:
-            # Neither the body nor the query is logged: both hold the caller's scenario.
-            line = {
-                "level": "ERROR" if status >= 500 else "INFO",
-                "request_id": str(request_id),
-                "method": method,
-                "path": scope["path"][:200].encode(errors="replace").decode(),
-                "status": status,
-                "duration_ms": round((time.perf_counter() - started) * 1000, 2),
-            }
-            if TRACEBACK in state:
-                line["traceback"] = state[TRACEBACK].encode(errors="replace").decode()
-            sys.stdout.write(to_json(line).decode() + "\n")
-            sys.stdout.flush()
+        inner = {**scope, "method": "GET" if method == "HEAD" else method, "state": state}
+        return await self._app(inner, receive, send_with_headers)
 
     def _cors(self, scope: Scope) -> Headers:
         if b"*" in self._origins:
@@ -73,6 +57,22 @@ class Edge:
         origin = next((value for name, value in scope["headers"] if name == b"origin"), b"")
         allowed = [(b"access-control-allow-origin", origin)] if origin.lower() in self._origins else []
         return [(b"vary", b"Origin"), *allowed]
+
+
+def _log(scope: Scope, request_id: str, status: int, started: float, traceback: str | None) -> None:
+    """Neither the body nor the query is logged: both hold the caller's scenario."""
+    line = {
+        "level": "ERROR" if status >= 500 else "INFO",
+        "request_id": request_id,
+        "method": scope["method"],
+        "path": scope["path"][:200],
+        "status": status,
+        "duration_ms": round((time.perf_counter() - started) * 1000, 2),
+    }
+    if traceback:
+        line["traceback"] = traceback
+    sys.stdout.write(json.dumps(line) + "\n")  # In ASCII, whatever the path and the locale.
+    sys.stdout.flush()
 
 
 def _merged(own: Headers, extra: Headers) -> Headers:

@@ -1,0 +1,64 @@
+import json
+
+import jsonschema
+import pytest
+import schemathesis
+from hypothesis import settings
+from schemathesis import checks
+
+from tests.support.scenarios import SESSION, SONNET
+from tests.support.servers import ROOT
+
+FILE = ROOT / "openapi/openapi.json"
+SPEC = json.loads(FILE.read_text())
+SCHEMAS = SPEC["components"]["schemas"]
+
+
+def validate(value, schema):
+    jsonschema.Draft202012Validator({**schema, "components": SPEC["components"]}).validate(value)
+
+
+def test_the_committed_file_is_the_one_that_is_served(api):
+    if api.get("/openapi.json").content != FILE.read_bytes():
+        pytest.fail("Run `make openapi`.")
+
+
+@pytest.mark.parametrize("name", SCHEMAS)
+def test_every_field_has_a_description_a_valid_example_and_if_it_is_a_quantity_a_unit(name):
+    for field_name, field in SCHEMAS[name]["properties"].items():
+        assert field["description"], field_name
+        validate(field["examples"][0], field)
+        if any(mark in json.dumps({**field, "examples": 0}) for mark in ('"integer"', '"number"', '"pattern"')):
+            assert field["x-unit"], field_name
+
+
+def test_the_reference_page_shows_every_type_and_loads_nothing_from_elsewhere(api):
+    page = api.get("/docs").text
+    assert all(f'id="{name}"' in page for name in SCHEMAS)
+    assert "<script" not in page
+
+
+@pytest.mark.parametrize("path", ["/estimate", "/compare", "/advice", "/budget"])
+def test_the_example_and_a_request_with_every_part_are_answered_within_the_schema(api, path):
+    operation = SPEC["paths"][path]["post"]
+    request = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+    (example,) = SCHEMAS[request]["examples"]
+    parts = {name: SCHEMAS["Scenario"]["properties"][name]["examples"][0] for name in ("status_line", "requests", "subagents", "mix", "volume")}
+    context = {"type": "mask", "keep_steps": 5}
+    everything = example | parts | {"model": SONNET, "session": {**SESSION, "preset": "codex", "context": context}, "include_steps": True}
+    for body in (example, everything):
+        reply = api.post(path, json=body)
+        assert reply.status_code == 200, reply.text
+        validate(reply.json(), operation["responses"]["200"]["content"]["application/json"]["schema"])
+
+
+@schemathesis.openapi.from_dict(SPEC).parametrize()
+@settings(max_examples=20)
+def test_schemathesis_finds_no_500_and_no_answer_outside_the_schema(case, api):
+    wanted = [
+        checks.not_a_server_error,
+        checks.status_code_conformance,
+        checks.content_type_conformance,
+        checks.response_schema_conformance,
+    ]
+    case.call_and_validate(base_url=str(api.base_url), checks=wanted)

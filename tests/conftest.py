@@ -1,0 +1,85 @@
+import os
+import socket
+import uuid
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from loopcost.cli.main import main
+from tests.support.aws import OFFLINE_AWS, moto_server, s3_client
+from tests.support.servers import serving
+
+for name in [name for name in os.environ if name.startswith(("AWS_", "LOOPCOST_"))]:
+    del os.environ[name]
+os.environ.update(OFFLINE_AWS, NO_PROXY="127.0.0.1,localhost")
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--logs", type=Path, help="a folder of real sessions, with expected.tsv")
+    parser.addoption("--price-sources", type=Path, help="a folder of saved LiteLLM and OpenRouter lists")
+
+
+def _folder(request, option):
+    return request.config.getoption(option) or pytest.skip(f"needs data from outside the project: pass {option}=FOLDER")
+
+
+@pytest.fixture(scope="session")
+def real_logs(request):
+    return _folder(request, "--logs")
+
+
+@pytest.fixture(scope="session")
+def price_sources(request):
+    return _folder(request, "--price-sources")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def loopback_only():
+    resolve = socket.getaddrinfo
+
+    def resolve_loopback(host, *arguments, **options):
+        assert host in ("127.0.0.1", "localhost", "::1"), f"a test tried to reach {host}"
+        return resolve(host, *arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", resolve_loopback)
+        yield
+
+
+@pytest.fixture(scope="session")
+def api():
+    with serving() as client:
+        yield client
+
+
+@pytest.fixture
+def cli():
+    return lambda *arguments, input=None: CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def moto():
+    with moto_server() as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(moto, monkeypatch):
+    """An empty bucket, which LOOPCOST_PRICES names."""
+    name = uuid.uuid4().hex
+    s3_client(moto.url).create_bucket(Bucket=name)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", moto.url)
+    monkeypatch.setenv("LOOPCOST_PRICES", f"s3://{name}/prices")
+    return name
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A folder that does not exist yet, which LOOPCOST_PRICES names."""
+    monkeypatch.setenv("LOOPCOST_PRICES", str(tmp_path / "prices"))
+    return tmp_path / "prices"

@@ -1,0 +1,40 @@
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.simulation import naive
+from tests.support.scenarios import ask
+from tests.support.strategies import caches, sessions
+
+
+@pytest.mark.parametrize("model", naive.MODELS)
+@settings(max_examples=150)
+@given(data=st.data())
+def test_every_step_costs_what_the_naive_simulator_says(model, data):
+    session = data.draw(sessions(naive.MODELS[model][2]))
+    calls = naive.session_calls(session)
+    by_step = dict.fromkeys(range(1, session["steps"] + 1), 0)
+    for (step, *_), cost in zip(calls, naive.costs(calls, model, session.get("cache")), strict=True):
+        by_step[step] += cost
+
+    answer = ask("estimate", model=model, session=session, include_steps=True)["session"]
+
+    assert [Fraction(step["cost"]) for step in answer["steps"]] == list(by_step.values())
+    assert Fraction(answer["cost"]) == Fraction(answer["steps"][-1]["cumulative_cost"]) == sum(by_step.values())
+    assert sum(map(Fraction, answer["steps"][-1]["cumulative_by_meter"].values())) == sum(by_step.values())
+    assert answer["input_tokens"] == sum(naive.size(prompt) for _, prompt, _, _ in calls)
+    assert answer["final_prompt_tokens"] == naive.size(calls[-1][1])
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(list(naive.MODELS)), sessions(), st.sampled_from([20, 30, 100, 400]), st.none() | caches())
+def test_a_status_line_that_follows_a_session_costs_what_the_naive_simulator_says(model, session, interval, cache):
+    calls = naive.status_calls(session, interval)
+
+    line = {"interval_seconds": interval, "cache": cache}
+    answer = ask("estimate", model=model, session=session, status_line=line)["status_line"]
+
+    assert answer["updates"] == len(calls)
+    assert Fraction(answer["cost"]) == sum(naive.costs(calls, model, cache))

@@ -1,0 +1,19 @@
+"""Publish rate cards without the command line."""
+
+from loopcost.importers.cards import with_cards
+from loopcost.store.publishing import Publisher
+from tests.support.scenarios import card
+
+
+def table_at(publisher, rate):
+    return with_cards(publisher.current(), {"acme.csv": card(f"acme,one,{rate},0")})
+
+
+def publish(store, rate):
+    """Makes `acme:one` cost `rate` for a million input tokens, and gives the version."""
+    publisher = Publisher(store)
+    return publisher.publish(table_at(publisher, rate), "publish")
+
+
+def overwrite(store, key, data):
+    store.write(key, data, store.read(key).tag)

@@ -1,0 +1,65 @@
+import base64
+import gzip
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from loopcost import lambda_handler
+from loopcost.settings import Settings
+from tests.support.aws import function_url_event, http_api_event, rest_api_event
+from tests.support.scenarios import CALL, SESSION, SONNET
+from tests.support.tables import publish
+
+SCENARIO = {"model": SONNET, "session": SESSION}
+
+
+@pytest.fixture(params=[http_api_event, rest_api_event, function_url_event])
+def invoke(request):
+    lambda_handler._adapter.cache_clear()
+    context = SimpleNamespace(aws_request_id="the-request")
+    return lambda *arguments, **options: lambda_handler.handler(request.param(*arguments, **options), context)
+
+
+def test_a_scenario_is_priced_from_the_body_or_the_query(invoke):
+    for reply in (invoke("POST", "/estimate", SCENARIO), invoke("GET", "/estimate", query={"scenario": json.dumps(SCENARIO)})):
+        assert (reply["statusCode"], json.loads(reply["body"])["cost"]) == (200, "8.4")
+        assert reply["headers"]["access-control-allow-origin"] == "*"
+
+
+def test_a_problem_comes_back_as_text(invoke):
+    reply = invoke("POST", "/estimate")
+    assert (reply["statusCode"], reply["isBase64Encoded"], json.loads(reply["body"])["code"]) == (400, False, "invalid_json")
+
+
+def test_a_model_id_may_hold_slashes(invoke):
+    model = "openrouter:anthropic/claude-sonnet-4.6"
+    assert json.loads(invoke("GET", f"/models/{model}")["body"])["id"] == model
+
+
+def test_the_embed_is_under_30_kb_gzipped(invoke):
+    body = base64.b64decode(invoke("GET", "/widget.js", headers={"accept-encoding": "gzip"})["body"])
+    assert b"customElements.define" in gzip.decompress(body)
+    assert len(body) < 30_000
+
+
+def test_prices_come_from_s3(invoke, bucket):
+    version = publish(Settings.from_environment().store(), 7)
+    answer = json.loads(invoke("POST", "/estimate", {"model": "acme:one", "requests": CALL})["body"])
+    assert (answer["cost"], answer["prices"]["version"]) == ("7", version)
+
+
+def test_a_request_logs_one_line_with_its_id_and_none_of_its_content(invoke, capsys):
+    reply = invoke("POST", "/estimate", {"model": "secret"}, query={"secret": "secret"})
+    (line,) = capsys.readouterr().out.splitlines()
+    assert json.loads(line).items() >= {"request_id": "the-request", "path": "/estimate", "status": 400}.items()
+    assert reply["headers"]["x-request-id"] == "the-request"
+    assert "secret" not in line
+
+
+def test_a_500_is_a_problem_document_and_logs_its_traceback(invoke, capsys, monkeypatch):
+    monkeypatch.setattr("loopcost.api.endpoints.health", lambda _: 1 / 0)
+    reply = invoke("GET", "/health")
+    assert (reply["statusCode"], json.loads(reply["body"])["code"]) == (500, "internal_error")
+    assert "ZeroDivisionError" in json.loads(capsys.readouterr().out)["traceback"]
+    assert "ZeroDivisionError" not in reply["body"]

@@ -1,0 +1,89 @@
+"""The daily refresh, against a feed on loopback."""
+
+import json
+
+import pytest
+
+from loopcost.errors import Problem
+from loopcost.importers.genai_package import package_as_feed
+from loopcost.refresh_handler import handler
+from loopcost.settings import Settings
+from loopcost.store.publishing import Publisher
+from tests.support.scenarios import CALL, ask
+from tests.support.servers import answering
+from tests.support.tables import publish
+
+FEED = package_as_feed()
+
+
+@pytest.fixture
+def feed(bucket, monkeypatch):
+    served = {"units": {}, "providers": json.loads(FEED)}
+    with answering(lambda *_: (served.get("status", 200), {}, json.dumps(served).encode())) as url:
+        monkeypatch.setenv("LOOPCOST_FEED_URL", url)
+        yield served
+
+
+@pytest.fixture
+def store(bucket):
+    return Settings.from_environment().store()
+
+
+def reprice_haiku(feed, rate):
+    (haiku,) = (model for model in feed["providers"][0]["models"] if model["id"] == "claude-haiku-4-5")
+    haiku["prices"]["input_mtok"] = rate
+
+
+def cost(model):
+    return ask("estimate", Settings.from_environment().price_server().prices(), model=model, requests=CALL)["cost"]
+
+
+def test_a_new_price_is_published_and_the_cards_are_kept(feed, store):
+    publish(store, 7)
+    assert handler({}, None)["outcome"] == "unchanged"
+    reprice_haiku(feed, 1.1)
+    assert [handler({}, None)["outcome"] for _ in range(2)] == ["published", "unchanged"]
+    assert (cost("claude-haiku-4-5"), cost("acme:one"), cost("cheaptokens:MiniMax-M2.7")) == ("1.1", "7", "0.05")
+
+
+def per_token(feed):
+    for provider in feed["providers"]:
+        for model in provider["models"]:
+            model["prices"] = {"input_mtok": 3e-06, "output_mtok": 1.5e-05}
+
+
+@pytest.mark.parametrize(
+    ("damage", "code"),
+    [
+        (lambda feed: feed.update(providers=[]), "empty_feed"),
+        (lambda feed: feed.update(providers=feed["providers"][:30]), "implausible_feed"),
+        (per_token, "implausible_feed"),
+        (lambda feed: feed.update(providers="moved"), "invalid_feed"),
+        (lambda feed: feed.update(status=404), "feed_unavailable"),
+    ],
+)
+def test_a_broken_feed_fails_the_function_and_changes_nothing(feed, store, damage, code):
+    version = publish(store, 7)
+    damage(feed)
+    with pytest.raises(Problem) as refusal:
+        handler({}, None)
+    assert (refusal.value.code, Publisher(store).current().version) == (code, version)
+
+
+def test_a_rolled_back_catalog_stays_rolled_back_until_an_import(feed, store, cli):
+    reprice_haiku(feed, 1.9)
+    handler({}, None)
+    Publisher(store).roll_back()
+    publish(store, 7)
+    assert (handler({}, None)["outcome"], cost("claude-haiku-4-5")) == ("held", "1")
+    cli("prices", "import")
+    assert (handler({}, None)["outcome"], cost("claude-haiku-4-5")) == ("published", "1.9")
+
+
+def test_after_a_card_is_rolled_back_the_next_card_resumes_the_refresh(feed, store):
+    publish(store, 7)
+    Publisher(store).roll_back()
+    reprice_haiku(feed, 1.1)
+    assert handler({}, None)["outcome"] == "held"
+    publish(store, 8)
+    assert handler({}, None)["outcome"] == "published"
