@@ -4,7 +4,7 @@ STACK ?= loopcost
 LOGS ?= ../shared/logs
 
 UV := .tools/bin/uv
-RUN := $(UV) run --locked
+RUN := $(UV) run --quiet --locked
 # The SAM CLI pins its own boto3 and click, so it stays out of the lock.
 SAM := SAM_CLI_TELEMETRY=0 $(UV) tool run --from aws-sam-cli==1.170.0 sam
 
@@ -62,5 +62,6 @@ clients: $(UV)  ## Generate a Python client and TypeScript types, and call the s
 	$(RUN) --group test --group clients pytest tests/clients/client_checks.py
 
 $(UV):
+	@echo "Setting up the environment. The first run takes a minute."
 	$(PYTHON) -m venv .tools
 	.tools/bin/python -m pip install --quiet uv==0.13.15

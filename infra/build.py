@@ -45,7 +45,7 @@ def build(uv: str, architecture: str, out: Path) -> None:
             if entry.is_dir() and _package(entry.name) not in _PACKAGES["api"]:
                 shutil.rmtree(entry)
         # Lambda's disk is read-only, so it would compile every module again at each cold start.
-        _run(python, "-m", "compileall", "-q", "--invalidation-mode", "unchecked-hash", "-d", "/var/task", site)
+        _run(python, "-m", "compileall", "-q", "-f", "--invalidation-mode", "unchecked-hash", "-d", "/var/task", site)
         for function in _PACKAGES:
             _write_zip(site, function, out / f"{function}.zip")
     if (out / "api.zip").stat().st_size > MAX_API_BYTES:

@@ -15,7 +15,9 @@ for name in [name for name in os.environ if name.startswith(("AWS_", "LOOPCOST_"
     del os.environ[name]
 os.environ.update(OFFLINE_AWS, NO_PROXY="127.0.0.1,localhost")
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 
@@ -59,7 +61,9 @@ def api():
 
 @pytest.fixture
 def cli():
-    return lambda *arguments, input=None: CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
+    return lambda *arguments, input=None: CliRunner().invoke(
+        main, list(map(str, arguments)), input, catch_exceptions=False
+    )
 
 
 @pytest.fixture(scope="session")

@@ -22,14 +22,21 @@ def invoke(request):
 
 
 def test_a_scenario_is_priced_from_the_body_or_the_query(invoke):
-    for reply in (invoke("POST", "/estimate", SCENARIO), invoke("GET", "/estimate", query={"scenario": json.dumps(SCENARIO)})):
+    for reply in (
+        invoke("POST", "/estimate", SCENARIO),
+        invoke("GET", "/estimate", query={"scenario": json.dumps(SCENARIO)}),
+    ):
         assert (reply["statusCode"], json.loads(reply["body"])["cost"]) == (200, "8.4")
         assert reply["headers"]["access-control-allow-origin"] == "*"
 
 
 def test_a_problem_comes_back_as_text(invoke):
     reply = invoke("POST", "/estimate")
-    assert (reply["statusCode"], reply["isBase64Encoded"], json.loads(reply["body"])["code"]) == (400, False, "invalid_json")
+    assert (reply["statusCode"], reply["isBase64Encoded"], json.loads(reply["body"])["code"]) == (
+        400,
+        False,
+        "invalid_json",
+    )
 
 
 def test_a_model_id_may_hold_slashes(invoke):

@@ -37,7 +37,7 @@ def unit(name: str, **schema: object) -> Meta:
 
 
 def decimal_input(name: str, least: int, most: int) -> Meta:
-    return unit(name, type=["string", "number"], minimum=least, maximum=most, pattern=PLAIN_DECIMAL)
+    return unit(name, minimum=least, maximum=most, pattern=PLAIN_DECIMAL)
 
 
 def check_decimal(field: str, value: Decimal | None, least: int, most: int) -> None:

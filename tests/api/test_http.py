@@ -37,7 +37,9 @@ def test_cors_is_open_even_without_an_origin_and_head_works(api, path):
 def test_cors_can_be_narrowed():
     with serving(origins=["https://shop.example"]) as api:
         asks = {"access-control-request-method": "POST", "access-control-request-headers": "content-type"}
-        allowed, other = (api.options("/estimate", headers={"origin": f"https://{n}.example", **asks}) for n in ("shop", "x"))
+        allowed, other = (
+            api.options("/estimate", headers={"origin": f"https://{n}.example", **asks}) for n in ("shop", "x")
+        )
     assert (allowed.status_code, allowed.headers["access-control-allow-origin"]) == (204, "https://shop.example")
     assert "content-type" in allowed.headers["access-control-allow-headers"]
     assert ("access-control-allow-origin" in other.headers, other.headers["vary"]) == (False, "Origin")

@@ -43,9 +43,16 @@ def test_the_example_and_a_request_with_every_part_are_answered_within_the_schem
     operation = SPEC["paths"][path]["post"]
     request = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
     (example,) = SCHEMAS[request]["examples"]
-    parts = {name: SCHEMAS["Scenario"]["properties"][name]["examples"][0] for name in ("status_line", "requests", "subagents", "mix", "volume")}
+    parts = {
+        name: SCHEMAS["Scenario"]["properties"][name]["examples"][0]
+        for name in ("status_line", "requests", "subagents", "mix", "volume")
+    }
     context = {"type": "mask", "keep_steps": 5}
-    everything = example | parts | {"model": SONNET, "session": {**SESSION, "preset": "codex", "context": context}, "include_steps": True}
+    everything = (
+        example
+        | parts
+        | {"model": SONNET, "session": {**SESSION, "preset": "codex", "context": context}, "include_steps": True}
+    )
     for body in (example, everything):
         reply = api.post(path, json=body)
         assert reply.status_code == 200, reply.text

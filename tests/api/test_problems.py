@@ -38,7 +38,10 @@ def refusal(reply):
         (with_session(cache={"hit_rate": 90}), 400, "session.cache.hit_rate", "from 0 to 1"),
         (with_session(cache={"ttl_seconds": 60}), 422, "session.cache.ttl_seconds", "300 or 3600"),
         (with_session(pauses=[{"before_step": 2}]), 400, "session.pauses[0].seconds", "Add"),
-        *((with_rate(r), 400, "model.input_per_mtok", "") for r in ("NaN", "sNaN", "Infinity", "1e999999", "1e-99", -1, "x")),
+        *(
+            (with_rate(r), 400, "model.input_per_mtok", "")
+            for r in ("NaN", "sNaN", "Infinity", "1e999999", "1e-99", -1, "x")
+        ),
         ({"session": SESSION}, 400, "model", "Add a model"),
         ({"model": SONNET}, 400, "session", "Describe some work"),
         ({"model": "gpt4o", "requests": CALL}, 422, "model", "openai:gpt-4o"),
@@ -53,7 +56,12 @@ def refusal(reply):
         (with_session() | {"status_line": {"duration_seconds": 10**9}}, 400, "status_line.interval_seconds", "100,000"),
         (with_session() | {"status_line": {"source": "notes"}}, 400, "status_line.notes_tokens", "Add"),
         ({"model": SONNET, "status_line": {"updates": 1}}, 400, "status_line.history_tokens", "Add"),
-        ({"model": SONNET, "requests": CALL | {"cache_read_tokens": 10**7}}, 400, "requests.cache_read_tokens", "parts of"),
+        (
+            {"model": SONNET, "requests": CALL | {"cache_read_tokens": 10**7}},
+            400,
+            "requests.cache_read_tokens",
+            "parts of",
+        ),
         ({"model": SONNET, "mix": [{"session": LONG}] * 100}, 413, "mix[0].session", "2,000,000"),
         ([], 400, "body", "an object"),
     ],
@@ -67,7 +75,16 @@ def test_a_refusal_names_the_field_and_the_mend(api, body, status, field, mend):
 @pytest.mark.parametrize("path", ["/estimate", "/compare", "/advice", "/budget", "/usage"])
 @pytest.mark.parametrize(
     "body",
-    [b"", b"{", b"null", b"\xff\xfe", b"[" * 100_000, b'{"model":"\\ud800"}', b'{"a":' + b"9" * 5000 + b"}", b'{"at":1e99999999999999999999}'],
+    [
+        b"",
+        b"{",
+        b"null",
+        b"\xff\xfe",
+        b"[" * 100_000,
+        b'{"model":"\\ud800"}',
+        b'{"a":' + b"9" * 5000 + b"}",
+        b'{"at":1e99999999999999999999}',
+    ],
     ids=lambda body: str(body[:12]),
 )
 def test_garbage_is_a_400(api, path, body):
@@ -76,7 +93,11 @@ def test_garbage_is_a_400(api, path, body):
 
 @pytest.mark.parametrize(
     ("path", "body", "limit"),
-    [("/estimate", b" " * (256 * 1024 + 1), "256 KB"), ("/usage", b" " * (4 * 2**20 + 1), "4 MB"), ("/usage", b"\n" * 50_001, "50,000")],
+    [
+        ("/estimate", b" " * (256 * 1024 + 1), "256 KB"),
+        ("/usage", b" " * (4 * 2**20 + 1), "4 MB"),
+        ("/usage", b"\n" * 50_001, "50,000"),
+    ],
     ids=["scenario", "log", "lines"],
 )
 def test_too_large_a_body_is_a_413_with_the_limit(api, path, body, limit):
@@ -93,12 +114,25 @@ def test_searches_have_a_cap_on_their_work_that_admits_the_longest_session(api, 
 
 @pytest.mark.parametrize(
     ("path", "status"),
-    [("/nowhere", 404), ("/models/nope", 404), ("/budget", 405), ("/estimate", 400), ("/estimate?scenario=%ff", 400), ("/models?limit=0", 400), ("/models?provder=x", 400), ("/models?provider=antropic", 422)],
+    [
+        ("/nowhere", 404),
+        ("/models/nope", 404),
+        ("/budget", 405),
+        ("/estimate", 400),
+        ("/estimate?scenario=%ff", 400),
+        ("/models?limit=0", 400),
+        ("/models?provder=x", 400),
+        ("/models?provider=antropic", 422),
+    ],
 )
 def test_a_bad_address_is_a_problem_document_too(api, path, status):
     assert refusal(api.get(path))[0] == status
 
 
 def test_a_bom_whole_floats_and_long_decimals_are_read_exactly(api):
-    text = json.dumps(with_rate("RATE")).replace('"RATE"', "0.10000000000000000001").replace('"count": 1', '"count": 1.0e1')
+    text = (
+        json.dumps(with_rate("RATE"))
+        .replace('"RATE"', "0.10000000000000000001")
+        .replace('"count": 1', '"count": 1.0e1')
+    )
     assert api.post("/estimate", content=text.encode("utf-8-sig")).json()["cost"] == "1.0000000000000000001"

@@ -46,15 +46,23 @@ class Tables:
 def send(client, chance, tables):
     """Sends one request. Gives the version that answered, and the rates that the answer implies."""
     pin = {"price_table": chance.choice(list(tables.rates))} if chance.random() < 0.01 else {}
-    both = {"model": MODELS[0], "requests": CALL, "subagents": [{"model": MODELS[1], "status_line": {"updates": 1, "notes_tokens": 10**6}}]}
+    both = {
+        "model": MODELS[0],
+        "requests": CALL,
+        "subagents": [{"model": MODELS[1], "status_line": {"updates": 1, "notes_tokens": 10**6}}],
+    }
     session = {"model": SONNET, "session": CACHED | {"steps": chance.randint(1, 200)}}
-    kind = chance.choices(["estimate", "get", "compare", "advice", "budget", "usage", "models"], [50, 20, 15, 2, 5, 3, 5])[0]
+    kind = chance.choices(
+        ["estimate", "get", "compare", "advice", "budget", "usage", "models"], [50, 20, 15, 2, 5, 3, 5]
+    )[0]
     reply = {
         "estimate": lambda: client.post("/estimate", json=both | pin),
         "get": lambda: client.get("/estimate", params={"scenario": json.dumps(session | pin)}),
         "compare": lambda: client.post("/compare", json={"models": MODELS, "requests": CALL} | pin),
         "advice": lambda: client.post("/advice", json=session),
-        "budget": lambda: client.post("/budget", json=session | {"budget": chance.randint(1, 999), "solve_for": "users"}),
+        "budget": lambda: client.post(
+            "/budget", json=session | {"budget": chance.randint(1, 999), "solve_for": "users"}
+        ),
         "usage": lambda: client.post("/usage", content=b"".join(transcript(chance, 0, 5))),
         "models": lambda: client.get(f"/models/{chance.choice([SONNET, *MODELS])}"),
     }[kind]()
@@ -84,14 +92,18 @@ def main():
             changing = pool.submit(tables.keep_changing, stop)
             try:
                 for number in range(ROUNDS):
-                    for client in [pool.submit(run_client, server.url, number * CLIENTS + n, tables) for n in range(CLIENTS)]:
+                    for client in [
+                        pool.submit(run_client, server.url, number * CLIENTS + n, tables) for n in range(CLIENTS)
+                    ]:
                         seen += client.result()
                     print(f"{seen.total():>7,} requests: {megabytes(server.pid, 'VmRSS'):.0f} MB", flush=True)
             finally:
                 stop.set()
             changing.result()
     mixed = sum(count for (version, rates), count in seen.items() if version and rates != {tables.rates[version]})
-    print(f"No errors. {tables.changes} changes of table, {len(seen) - 1} versions seen, {mixed} answers that mix tables.")
+    print(
+        f"No errors. {tables.changes} changes of table, {len(seen) - 1} versions seen, {mixed} answers that mix tables."
+    )
     assert not mixed
 
 

@@ -19,6 +19,10 @@ CONTEXTS = {
 }
 
 
+def compact(document):
+    return json.dumps(document, separators=(",", ":"))
+
+
 def session(steps, n, context=None):
     """No two are alike, and each takes every slow path: large numbers, a bend, a cap and a hit rate."""
     return {
@@ -37,11 +41,15 @@ def scenario_families():
     line = {"interval_seconds": 2, "cache": {}}
     for name, context in CONTEXTS.items():
         yield f"steps, {name}", 10**6, lambda n, c=context: {"mix": [{"session": s} for s in sessions(n, c)]}
-    yield "steps, with status lines", 10**6, lambda n: {"subagents": [{"session": s, "status_line": line} for s in sessions(n)]}
+    yield (
+        "steps, with status lines",
+        10**6,
+        lambda n: {"subagents": [{"session": s, "status_line": line} for s in sessions(n)]},
+    )
     yield "steps, traced", 10_000, lambda n: {"session": session(n, 1), "include_steps": True}
     yield "short sessions", 1000, lambda n: {"mix": [{"session": {**SESSION, "initial_tokens": i}} for i in range(n)]}
-    subagents = ({"model": m, "session": {"preset": "codex"}, "status_line": {"notes_tokens": 1}} for m in IDS)
-    yield "subagents on other models", 1000, lambda n, listed=list(subagents): {"subagents": listed[:n]}  # noqa: B006, B008
+    subagents = [{"model": m, "session": {"preset": "codex"}, "status_line": {"notes_tokens": 1}} for m in IDS]
+    yield "subagents on other models", 1000, lambda n: {"subagents": subagents[:n]}
     pauses = [{"before_step": step, "seconds": 999} for step in range(1, 8000)]
     yield "pauses", 7999, lambda n: {"session": session(8000, 1) | {"pauses": pauses[:n]}}
 
@@ -55,23 +63,53 @@ def families():
     }
     for path, extra in extras.items():
         for name, most, make in scenario_families():
-            yield path, name, most, lambda n, m=make, e=extra: json.dumps({"model": MODEL} | e | m(n), separators=(",", ":"))
-    yield "/compare", "steps, on one model", 10**6, lambda n: json.dumps({"models": [MODEL], "mix": [{"session": s} for s in sessions(n)]})
-    yield "/compare", "unknown names", 500, lambda n: json.dumps({"models": [f"{m}-x" for m in IDS[:n]], "session": SESSION})
+            yield path, name, most, lambda n, m=make, e=extra: compact({"model": MODEL} | e | m(n))
+    yield (
+        "/compare",
+        "steps, on one model",
+        10**6,
+        lambda n: json.dumps({"models": [MODEL], "mix": [{"session": s} for s in sessions(n)]}),
+    )
+    yield (
+        "/compare",
+        "unknown names",
+        500,
+        lambda n: json.dumps({"models": [f"{m}-x" for m in IDS[:n]], "session": SESSION}),
+    )
     words = " ".join("abcdefghijklmnopqrstuvwxyz0123456789")
-    yield "/compare", "words to search for", len(words), lambda n: json.dumps({"filter": {"name": words[:n]}, "session": SESSION})
+    yield (
+        "/compare",
+        "words to search for",
+        len(words),
+        lambda n: json.dumps({"filter": {"name": words[:n]}, "session": SESSION}),
+    )
 
     def log(lines, distinct):
         calls = (
-            {"type": "assistant", "sessionId": f"{n % distinct}", "timestamp": n * 86_400, "message": {"model": m, "usage": {"input_tokens": n}}}
+            {
+                "type": "assistant",
+                "sessionId": f"{n % distinct}",
+                "timestamp": n * 86_400,
+                "message": {"model": m, "usage": {"input_tokens": n}},
+            }
             for n, m in zip(range(lines), cycle(islice(IDS, distinct)), strict=False)
         )
-        return "\n".join(json.dumps(call, separators=(",", ":")) for call in calls)
+        return "\n".join(map(compact, calls))
 
     yield "/usage", "calls, each on its own day", 10**5, lambda n: log(n, 1)
     yield "/usage", "calls, in 2,000 sessions", 10**5, lambda n: log(n, 2000)
     yield "/usage", "broken lines", 10**5, lambda n: ('{"usage":{"input_tokens":"' + "\\ud800" * 8 + '"}}\n') * n
-    yield "/usage", "one long line", 10**6, lambda n: '{"type":"message","usage":{"input_tokens":1,"iterations":[%s]}}' % ",".join(['{"type":"compaction","input_tokens":1}'] * n)
+    yield (
+        "/usage",
+        "one long line",
+        10**6,
+        lambda n: compact(
+            {
+                "type": "message",
+                "usage": {"input_tokens": 1, "iterations": [{"type": "compaction", "input_tokens": 1}] * n},
+            }
+        ),
+    )
 
 
 def largest_accepted(client, path, most, make):
@@ -95,5 +133,8 @@ if __name__ == "__main__":
     with serve_command() as server, httpx.Client(base_url=server.url, timeout=60, trust_env=False) as client:
         for path, name, most, make in families():
             size, seconds, answer, refusal = largest_accepted(client, path, most, make)
-            print(f"{path:10}{size:>8,} {name:28}{seconds:5.2f} s {answer / 1e6:5.2f} MB, refused within {refusal:.2f} s", flush=True)
+            print(
+                f"{path:10}{size:>8,} {name:28}{seconds:5.2f} s {answer / 1e6:5.2f} MB, refused within {refusal:.2f} s",
+                flush=True,
+            )
         print(f"Peak memory of the server: {megabytes(server.pid, 'VmHWM'):.0f} MB")

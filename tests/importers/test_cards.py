@@ -26,7 +26,10 @@ def laid(data, name="acme.csv", over=None):
         ("acme.csv", f"sep=;\n{HEADER.replace(',', ';')}\nacme;Café;0,02;1,250;390.000;gpt-5.4".encode()),
         ("acme.csv", f'{HEADER}\nACME, Café ,$0.02,"1.25 USD","390,000",gpt-5.4,,\n'.encode()),
         ("acme.csv", f"{HEADER}\nacme,Café,2E-02,1.250,3.9E+05,gpt-5.4\n".encode()),
-        ("acme.csv", f"Prices, 2026\n,,,\n{HEADER.title().replace('_', ' ')}\n\n{CLEAN.splitlines()[1]}\n,,,\n".encode()),
+        (
+            "acme.csv",
+            f"Prices, 2026\n,,,\n{HEADER.title().replace('_', ' ')}\n\n{CLEAN.splitlines()[1]}\n,,,\n".encode(),
+        ),
         ("acme.TOML", f'{TOML}context_window = 390_000\ncompare_to = ["gpt-5.4"]'.encode("utf-8-sig")),
     ],
 )

@@ -85,7 +85,8 @@ def test_every_alias_names_the_same_model_in_genai_prices():
         (model.id, alias)
         for model in PRICED
         for alias in model.aliases
-        if (theirs := THEIRS[model.id][0].find_model(alias)) and catalog.find(f"{model.provider}:{alias}").model.name != theirs.id
+        if (theirs := THEIRS[model.id][0].find_model(alias))
+        and catalog.find(f"{model.provider}:{alias}").model.name != theirs.id
     ]
     assert wrong == []
 

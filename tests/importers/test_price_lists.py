@@ -61,7 +61,10 @@ def test_litellm_prices_are_scaled_and_its_traps_avoided():
     imported = import_litellm(json.dumps(entries).encode())
     short, tiered = imported.models
     assert short.id == "x-ai:short"
-    assert [(p.service_tier, p.rates) for p in short.prices] == [("standard", rates("3", "15")), ("batch", rates("1.5", "7.5"))]
+    assert [(p.service_tier, p.rates) for p in short.prices] == [
+        ("standard", rates("3", "15")),
+        ("batch", rates("1.5", "7.5")),
+    ]
     assert [[(t.above_tokens, t.rates) for t in p.tiers] for p in tiered.prices] == [[(128_000, rates("6", "30"))]]
     assert list(reasons(imported)) == ["sample_spec", "short", "xai/vectors", "xai/half", "xai/unknown"]
 
@@ -78,7 +81,9 @@ def test_a_list_takes_over_another_lists_models_only_when_told_to():
     imported = import_litellm(json.dumps({"claude-sonnet-4-6": entry, "claude-new": entry}).encode())
     for take_over, cost in ((False, "3"), (True, "9")):
         prices = Prices(Catalog(merged(bundled_catalog(), imported, DAY, take_over)[0], "v"), DAY)
-        assert [ask("estimate", prices, model=m, requests=CALL)["cost"] for m in ("claude-sonnet-4-6", "claude-new")] == [cost, "9"]
+        assert [
+            ask("estimate", prices, model=m, requests=CALL)["cost"] for m in ("claude-sonnet-4-6", "claude-new")
+        ] == [cost, "9"]
 
 
 @pytest.mark.parametrize(

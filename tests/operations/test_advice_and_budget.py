@@ -59,7 +59,9 @@ def test_a_status_line_gets_notes_and_a_small_model():
 
 
 @settings(max_examples=60)
-@given(models, workloads, st.sampled_from(["steps", "per_day", "users"]), st.sampled_from(["0.01", "3", "200", "90000"]))
+@given(
+    models, workloads, st.sampled_from(["steps", "per_day", "users"]), st.sampled_from(["0.01", "3", "200", "90000"])
+)
 def test_a_budget_gives_the_largest_value_that_fits(model, workload, solve_for, budget):
     def cost_at(value):
         part = "session" if solve_for == "steps" else "volume"
@@ -76,7 +78,8 @@ def test_a_budget_gives_the_largest_value_that_fits(model, workload, solve_for, 
 
 
 @pytest.mark.parametrize(
-    ("solve_for", "budget", "value"), [("steps", "8.4", 50), ("steps", "8.39", 49), ("per_day", 2520, 10), ("users", 600, 2)]
+    ("solve_for", "budget", "value"),
+    [("steps", "8.4", 50), ("steps", "8.39", 49), ("per_day", 2520, 10), ("users", 600, 2)],
 )
 def test_a_budget_may_be_spent_to_the_last_digit(solve_for, budget, value):
     assert ask("budget", model=SONNET, session=SESSION, budget=budget, solve_for=solve_for)["value"] == value

@@ -43,7 +43,9 @@ def test_every_model_of_the_catalog_is_priced_or_refused_as_the_estimate_would(c
 
 def test_the_vendors_published_figures_come_back_with_their_references():
     answer = ask("compare", models=VENDOR, session=SESSION, volume={"per_day": 10})
-    assert [(r["per_month"], r["references"][0]["cost"], r["references"][0]["saving_percent"]) for r in answer["results"]] == [
+    assert [
+        (r["per_month"], r["references"][0]["cost"], r["references"][0]["saving_percent"]) for r in answer["results"]
+    ] == [
         ("12.75", "0.1918", "77.8"),
         ("16.44", "0.0921", "40.5"),
         ("41.4", "1.66", "91.7"),

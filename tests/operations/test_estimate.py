@@ -55,7 +55,11 @@ def test_the_window_and_the_output_limit_are_reported_where_they_are_known():
         ("deepseek:deepseek-v4-flash", CACHED, ["time_of_day_prices", "cache_rules_assumed"]),
         ("openai:gpt-6-astra-law", CACHED, ["no_cache_write_price"]),
         (SONNET, {**CACHED, "pauses": [{"before_step": 51, "seconds": 1}]}, ["pause_ignored"]),
-        (SONNET, {**CACHED, "context": {"type": "compact", "trigger_tokens": 1, "summary_tokens": 1}}, ["compacts_every_step"]),
+        (
+            SONNET,
+            {**CACHED, "context": {"type": "compact", "trigger_tokens": 1, "summary_tokens": 1}},
+            ["compacts_every_step"],
+        ),
     ],
 )
 def test_warnings_say_what_the_figure_rests_on(model, session, expected):
@@ -108,7 +112,9 @@ def test_a_given_number_of_updates_is_spread_over_the_session():
     assert line["history"]["input_tokens"] == 2 * 2_700_000
 
 
-@pytest.mark.parametrize(("line", "source"), [({}, "history"), ({"updates": 9}, "notes"), ({"updates": 9, "history_tokens": 9}, "history")])
+@pytest.mark.parametrize(
+    ("line", "source"), [({}, "history"), ({"updates": 9}, "notes"), ({"updates": 9, "history_tokens": 9}, "history")]
+)
 def test_beside_a_session_notes_count_only_when_they_are_all_that_is_described(line, source):
     assert estimate(session=SESSION, status_line={**line, "notes_tokens": 500})["status_line"]["source"] == source
 

@@ -13,7 +13,7 @@ catalog = bundled_catalog()
     [
         (" Anthropic: Claude-Sonnet-4.6 ", "anthropic:claude-sonnet-4-6"),
         ("claude-opus-4-1-20250805", "anthropic:claude-opus-4-1"),
-        ("vertex:claude-sonnet-4-5@20250929", "google:claude-sonnet-4-5"),
+        ("google:claude-sonnet-4-5@20250929", "google:claude-sonnet-4-5"),
         ("gpt-4o-2024-08-06", "openai:gpt-4o"),
         ("gpt-4o-20240513", "openai:gpt-4o-2024-05-13"),  # A snapshot with a price of its own.
         ("aws:us.anthropic.claude-sonnet-4-5-20250929-v1:0", "aws:regional.anthropic.claude-sonnet-4-5-20250929-v1:0"),
@@ -52,7 +52,10 @@ def test_every_model_is_found_by_its_own_id():
     ("name", "minimum", "block", "lifetimes"),
     [
         *((f"claude-{n}", 512, 1, (300, 3600)) for n in ("opus-5", "fable-5", "opus-5-5", "sonnet-5-5", "haiku-5-5")),
-        *((f"claude-{n}", 1024, 1, (300, 3600)) for n in ("sonnet-4", "sonnet-4-6", "sonnet-5", "opus-4-1", "opus-4-8")),
+        *(
+            (f"claude-{n}", 1024, 1, (300, 3600))
+            for n in ("sonnet-4", "sonnet-4-6", "sonnet-5", "opus-4-1", "opus-4-8")
+        ),
         *((f"claude-{n}", 2048, 1, (300, 3600)) for n in ("opus-4-7", "3-5-haiku")),
         *((f"claude-{n}", 4096, 1, (300, 3600)) for n in ("opus-4-5", "opus-4-6", "haiku-4-5")),
         ("aws:global.anthropic.claude-opus-4-6-v1:0", 4096, 1, (300, 3600)),

@@ -48,7 +48,9 @@ def sessions(lifetimes=()):
 
 
 def _workloads():
-    line = st.fixed_dictionaries({}, optional={"notes_tokens": tokens, "cache": caches(), "updates": st.integers(0, 50)})
+    line = st.fixed_dictionaries(
+        {}, optional={"notes_tokens": tokens, "cache": caches(), "updates": st.integers(0, 50)}
+    )
     subagent = st.fixed_dictionaries(
         {"count": few_steps, "session": sessions()},
         optional={"model": st.just("anthropic:claude-haiku-5-5"), "status_line": line},

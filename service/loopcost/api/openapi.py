@@ -67,13 +67,16 @@ def _tidy(schema: Schema) -> None:
     """Shape a struct's schema for client generators."""
     schema["description"] = " ".join(schema.get("description", "").split())
     for name, field in schema["properties"].items():
-        if field.get("default", 0) is None or field.get("default") == ():
-            del field["default"]  # Generators would send it, or make the field required.
+        # Generators take a field with a default for a required one, so the description gives it instead.
+        if (default := field.pop("default", None)) not in (None, (), False):
+            field["description"] += f" By default, {default}."
         if name == "type" and "enum" in field:
             field |= {"type": "string", "description": "Which strategy this is.", "examples": field["enum"]}
         for option in (field, *field.get("anyOf", ()), *([field["items"]] if "items" in field else ())):
             if "x-unit" in option:
                 field["x-unit"] = option["x-unit"]
+            if option.get("format") == "decimal" and "maximum" in option:
+                option["type"] = ["string", "number"]  # A request may give a decimal either way.
             if "enum" in option:
                 option.setdefault("type", "string")
             if "discriminator" in option:

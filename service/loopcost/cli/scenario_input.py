@@ -107,6 +107,8 @@ def put(document: dict[str, Any], path: str, value: object) -> None:
 
 def value_of(text: str) -> Any:
     """JSON where it is JSON, and otherwise the text itself."""
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", text):
+        return text  # Whoever types 54.000 does not mean 54. As text, a field of whole numbers refuses it.
     try:
         return parse_json(text.encode(errors="replace"))
     except Invalid:

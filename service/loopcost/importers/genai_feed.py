@@ -32,7 +32,6 @@ _RATE_NAMES = {
 _TIER_KEYS = ("service_tier", "processing", "speed")
 _PROVIDER_ALIASES = {
     "aws": ("bedrock",),
-    "google": ("vertex",),
     "x-ai": ("xai",),
     "moonshotai": ("moonshot",),
 }

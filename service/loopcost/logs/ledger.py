@@ -50,7 +50,12 @@ def pack(calls: Iterable[Call]) -> Iterator[Piece]:
     for session, own in groupby(calls, attrgetter("session")):
         while some := list(islice(own, _PIECE)):
             records = [
-                (call.key, call.family, _OUTRANKS_ALL if call.flags & SUPERSEDED else call.prompt + call.output + call.web_searches, call.at)
+                (
+                    call.key,
+                    call.family,
+                    _OUTRANKS_ALL if call.flags & SUPERSEDED else call.prompt + call.output + call.web_searches,
+                    call.at,
+                )
                 for call in some
             ]
             yield Piece(session, msgspec.msgpack.encode(some), msgspec.msgpack.encode(records))

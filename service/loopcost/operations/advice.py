@@ -29,7 +29,6 @@ from loopcost.simulation.session import Plan
 from loopcost.simulation.status_line import Updates
 
 _STATUS: tuple[Change, ...] = ("status_notes", "status_small_model")
-_PASSES_OF_A_TRIAL = 2
 _PASSES_OF_THE_WARNINGS = 24
 
 
@@ -75,7 +74,7 @@ def advise(request: AdviceRequest, prices: Prices) -> Advice:
         others += status_moves(assume, assume.notes_model)
     moves = contexts + caches + others
     trials = len(moves) + (len(contexts) + 1) * (len(caches) + 1)
-    base.check_work(_PASSES_OF_THE_WARNINGS + _PASSES_OF_A_TRIAL * trials)
+    base.check_work(_PASSES_OF_THE_WARNINGS + trials)
 
     cost = base.cost(tariff)
     search = _Search(replace(base.scenario, include_steps=False), pricer, tariff)

@@ -114,7 +114,7 @@ class _Costing:
 
         references = [self._reference(name) for t in tariffs if t.model for name in t.model.compare_to]
         groups = {self._billing(tariff) for tariff in (*tariffs, *references) if tariff}
-        workload.check_work(2 + 2 * len(groups), ", or compare fewer models")
+        workload.check_work(4 + len(groups), ", or compare fewer models")
 
         sizes = [pricer.largest_call(stream) for stream in self._open]
         self._prompt = max((prompt for prompt, _ in sizes), default=0)

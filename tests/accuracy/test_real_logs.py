@@ -1,0 +1,57 @@
+from decimal import Decimal
+from statistics import mean, median
+
+import pytest
+
+from loopcost.operations.advice import advise
+from loopcost.operations.advice_schema import AdviceRequest
+from loopcost.operations.calibrate import calibrate
+from loopcost.operations.compare import compare
+from loopcost.operations.compare_schema import CompareRequest
+from loopcost.operations.replay import Changes, replay
+from loopcost.operations.usage import usage
+from loopcost.simulation.presets import PRESETS_FILE
+from tests.accuracy.backtest import calibration, coverages, errors, held_out, total_error
+from tests.accuracy.fit_presets import fitted_file
+from tests.accuracy.samples import FOLDERS, PRICES, expected_rows, model_of, read, samples
+
+
+def test_every_session_matches_its_row_exactly(real_logs):
+    rows = expected_rows(real_logs)
+    assert len(rows) >= 290
+    for row in rows:
+        with read(real_logs / row["path"]) as ledger:
+            report = usage(ledger, PRICES, model_of(row))
+        meters = {
+            meter: str(getattr(report.tokens, meter)) for meter in ("input", "cache_read", "cache_write", "output")
+        }
+        placeholder = "yes" if any(notice.code == "placeholder_output" for notice in report.warnings) else ""
+        assert row == row | meters | {"calls": str(report.calls), "output_is_placeholder": placeholder}
+        assert (report.cost, report.unreadable_lines) == (Decimal(row["cost_usd"]), 0), row["path"]
+
+
+def test_the_presets_are_what_make_presets_writes(real_logs):
+    assert fitted_file(real_logs) == PRESETS_FILE.read_bytes()
+
+
+@pytest.mark.parametrize(("preset", "most"), [("mini-swe-agent", 0.10), ("claude-code", 0.15), ("codex", 0.15)])
+def test_forecasts_of_sessions_left_out_of_the_fit(real_logs, preset, most):
+    pairs = held_out(samples(real_logs, preset))
+    assert median(errors(pairs)) <= most
+    assert abs(total_error(pairs)) <= 0.05
+
+
+@pytest.mark.parametrize("folder", FOLDERS.values())
+def test_calibrating_and_replaying_unchanged_both_come_to_the_bill(real_logs, folder):
+    rows = expected_rows(real_logs, folder)
+    assert abs(calibration(real_logs, rows)[0]) <= 0.02
+    with read(real_logs / folder) as ledger:
+        cost = replay(ledger, PRICES, Changes(model_of(rows[0]))).cost
+        scenario = calibrate(ledger, PRICES, model_of(rows[0])).scenario
+    assert abs(cost / sum(Decimal(row["cost_usd"]) for row in rows) - 1) <= 0.01
+    assert compare(CompareRequest(mix=scenario.mix), PRICES).unpriced == []
+    assert advise(AdviceRequest(scenario.model, mix=scenario.mix), PRICES).options[0].saving > 0
+
+
+def test_a_calibrated_spread_holds_most_other_billed_runs(real_logs):
+    assert 0.7 <= mean(coverages(real_logs, "mini-swe-agent", 4)) <= 0.9

@@ -1,0 +1,78 @@
+import json
+from fractions import Fraction
+
+import pytest
+
+from loopcost.cli import log_files
+from loopcost.logs import ledger
+from tests.support.records import claude, example_session, lines
+from tests.support.scenarios import ask
+
+
+@pytest.fixture
+def log(tmp_path):
+    (tmp_path / "s1.jsonl").write_text(lines(*example_session()))
+    return tmp_path / "s1.jsonl"
+
+
+def test_usage_prints_a_table_and_reads_each_file_once(cli, log):
+    assert "Total: $1.47 for 50 calls" in cli("usage", log, log.parent).stdout
+    assert json.loads(cli("usage", "-", "--model", "haiku-x", "--json", input="").stdout)["code"] == "unknown_model"
+    assert json.loads(cli("usage", "-", "--json", input=log.read_text()).stdout)["cost"] == "1.46535"
+
+
+def test_workers_and_long_sessions_give_the_same_total(cli, tmp_path, monkeypatch):
+    for n in range(8):
+        (tmp_path / f"{n}.jsonl").write_text(lines(*example_session(f"s{n % 4}"), "{cut"))
+    monkeypatch.setattr(log_files, "_BATCH_BYTES", 40_000)
+    monkeypatch.setattr(ledger, "_PIECE", 7)
+    report = json.loads(cli("usage", tmp_path, "--json").stdout)
+    assert (report["cost"], report["sessions"], report["unreadable_lines"]) == ("5.8614", 4, 8)
+    (tmp_path / "9.jsonl").write_text(lines({"usage": {"input_tokens": 1}}))
+    assert "--format" in cli("usage", tmp_path).stderr
+
+
+def test_a_name_in_a_log_cannot_command_the_terminal(cli):
+    printed = cli("usage", "-", input=lines(claude("m", "\x1b[2J[bold]", model="\x1b]0;x\x07"))).output
+    assert "?[2J[bold]" in printed
+    assert "\x1b" not in printed
+
+
+@pytest.mark.parametrize(
+    ("flags", "cost"),
+    [
+        ([], "1.46535"),
+        (["--no-cache"], "8.4"),
+        (["--ttl-seconds", 3600], "1.6971"),
+        (["--hit-rate", 0.9], "2.361315"),
+        (["--model", "gpt-5.4"], "1.21368"),
+        (["--model", "claude-haiku-5-5"], "0.060445"),
+    ],
+)
+def test_replaying_the_example_gives_the_contracts_figures(cli, log, flags, cost):
+    answer = json.loads(cli("replay", log, "--at", "2026-12-01", "--json", *flags).stdout)
+    assert (answer["cost"], answer["logged_cost"]) == (cost, "1.46535")
+
+
+def test_replay_can_cut_the_history(cli, log):
+    # A log does not tell the initial prompt from the first block, so all 5,000 tokens stay in each window.
+    tokens = sum(5000 + 2000 * min(step - 1, 10) for step in range(1, 51))
+    answer = json.loads(cli("replay", log, "--no-cache", "--context", "window:keep_steps=10", "--json").stdout)
+    assert Fraction(answer["cost"]) == Fraction(tokens * 3 + 20_000 * 15, 10**6)
+    assert "Use 300 or 3600" in cli("replay", log, "--ttl-seconds", 60).stderr
+
+
+def test_calibrating_the_example_gives_it_back(cli, log):
+    (entry,) = json.loads(cli("calibrate", log, "--json").stdout)["mix"]
+    sizes = {"steps": 50, "initial_tokens": 3000, "added_tokens_per_step": 2000, "output_tokens_per_step": 400}
+    assert entry == {"session": sizes | {"cache": {"hit_rate": 1}, "seconds_per_step": 15}}
+
+
+def test_many_sessions_become_fifty_that_cost_the_same_and_name_nothing(cli, tmp_path):
+    sessions = (record for n in range(1, 131) for record in example_session(f"private-{n}", steps=n))
+    (tmp_path / "private.jsonl").write_text(lines(*sessions))
+    printed = cli("calibrate", tmp_path, "--json").stdout
+    scenario, logged = json.loads(printed), json.loads(cli("usage", tmp_path, "--json").stdout)
+    assert (len(scenario["mix"]), sum(entry.get("count", 1) for entry in scenario["mix"])) == (50, 130)
+    assert abs(Fraction(ask("estimate", **scenario)["cost"]) / Fraction(logged["cost"]) - 1) < 0.001
+    assert "private" not in printed

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from tests.support.scenarios import card
+
+
+@pytest.fixture
+def acme(tmp_path):
+    def write(*rows, name="acme.csv"):
+        (tmp_path / name).write_bytes(card(*rows))
+        return tmp_path / name
+
+    return write
+
+
+def cost(cli):
+    flags = ["--model", "acme:one", "--input-tokens", 10**6, "--output-tokens", 0, "--json"]
+    return json.loads(cli("estimate", *flags).stdout).get("cost")
+
+
+@pytest.mark.parametrize("place", ["folder", "bucket"])
+def test_publish_diff_list_and_roll_back(cli, acme, request, place):
+    request.getfixturevalue(place)
+    assert "bundled table" in cli("prices", "list").stdout
+    cli("prices", "publish", acme("acme,one,1,2"))
+    cli("prices", "publish", acme("acme,one,1.5,2", "acme,two,3,4"))
+    assert cost(cli) == "1.5"
+    shown = " ".join(cli("prices", "diff").stdout.split())
+    assert "acme:one changed input_per_mtok 1 1.5 acme:two added input / output 3 / 4" in shown
+    assert "paused" in cli("prices", "rollback").stdout
+    assert cost(cli) == "1"
+    history = json.loads(cli("prices", "list", "--json").stdout)["history"]
+    assert [release["action"] for release in history] == ["rollback", "publish", "publish", "bundled"]
+
+
+def test_one_bad_card_publishes_none(cli, acme, folder):
+    result = cli("prices", "publish", acme("acme,one,1,2"), acme("b,two,x,2", name="bad.csv"))
+    assert (result.exit_code, folder.exists()) == (1, False)
+    assert "bad.csv, row 2, column input_per_mtok" in result.stderr
+
+
+def test_a_card_can_be_checked_without_a_store_but_not_published(cli, acme):
+    assert "1 added" in cli("prices", "check", acme("acme,one,1,2")).stdout
+    assert "Set LOOPCOST_PRICES" in cli("prices", "publish").stderr
+
+
+def test_an_import_says_what_it_skipped_and_why(cli, folder, tmp_path):
+    entries = [
+        {"id": f"a/{n}", "pricing": {"prompt": price, "completion": price}}
+        for n, price in enumerate(["0.000001", "-1"])
+    ]
+    (tmp_path / "list.json").write_text(json.dumps({"data": entries}))
+    printed = cli("prices", "import", "openrouter", tmp_path / "list.json", "--dry-run").stdout
+    assert "Skipped 1 because it has no fixed price: a/1" in printed
+    assert not folder.exists()
+    assert "1 added" in cli("prices", "import", "openrouter", tmp_path / "list.json").stdout
+    assert "openrouter:a/0" in cli("prices", "diff").stdout
+
+
+@pytest.mark.parametrize(("name", "value"), [("LOOPCOST_PRICES", "gs://bucket"), ("LOOPCOST_PRICES_TTL", "soon")])
+def test_a_bad_setting_is_named(cli, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    assert name in cli("prices", "list").stderr
