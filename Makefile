@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 STACK ?= loopcost
-LOGS ?= ../shared/logs
+
 
 UV := .tools/bin/uv
 RUN := $(UV) run --quiet --locked

@@ -85,7 +85,8 @@ def main(logs, picture):
         print(
             f"{preset}: {len(pairs)} sessions. Median error {median(errors(pairs)):.1%}, "
             f"p90 {errors(pairs)[len(pairs) * 9 // 10]:.1%}, total {total_error(pairs):+.1%}. "
-            f"Perfect cache {median(errors(perfect)):.1%}, no cache {median(errors(uncached)):.1%}.\n"
+            f"Perfect cache {median(errors(perfect)):.1%} (total {total_error(perfect):+.1%}), "
+            f"no cache {median(errors(uncached)):.1%}.\n"
             f"  Calibrated mean {calibration(logs, expected_rows(logs, folder))[0]:+.2%}; "
             f"p10 to p90 holds {mean(held):.0%} ({min(held):.0%} to {max(held):.0%})."
         )

@@ -30,6 +30,7 @@ def laid(data, name="acme.csv", over=None):
             "acme.csv",
             f"Prices, 2026\n,,,\n{HEADER.title().replace('_', ' ')}\n\n{CLEAN.splitlines()[1]}\n,,,\n".encode(),
         ),
+        ("acme.csv", f"#,{HEADER},Remarks\n# Prices, as agreed\n#1,{CLEAN.splitlines()[1]},new\n".encode()),
         ("acme.TOML", f'{TOML}context_window = 390_000\ncompare_to = ["gpt-5.4"]'.encode("utf-8-sig")),
     ],
 )

@@ -178,6 +178,11 @@ def test_rereading_and_cache_misses_are_priced(usage):
     assert (report["cost"], report["reread_cost"], report["cache_miss_cost"]) == ("0.9675", "0.48", "0.414")
 
 
+def test_counts_and_times_are_read_as_data_tools_write_them(usage):
+    report = usage(claude("m", when=1773359999000, input_tokens=1e6, output_tokens="0"))
+    assert (report["cost"], report["by_session"][0]["started_at"]) == ("6", "2026-03-12T23:59:59Z")
+
+
 def test_message_text_is_never_repeated(usage, capsys):
     secret = claude("m", input_tokens=1, text="the secret")
     reports = [usage(secret, json.dumps(secret)[:-3]), usage("the secret")]

@@ -1,5 +1,7 @@
 """The `loopcost` command."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -53,6 +55,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="loopcost")
 def main() -> None:
     """Forecast what an AI agent will cost, as providers really bill it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may hold what the terminal cannot show.
 
 
 @main.command()

@@ -16,7 +16,7 @@ from loopcost.text_files import text_of
 
 REQUIRED = ("provider", "model", "input_per_mtok", "output_per_mtok")
 OPTIONAL = ("cache_read_per_mtok", "cache_write_per_mtok", "context_window", "max_output_tokens", "compare_to")
-_REMARKS = ("note", "notes", "comment", "comments", "description")
+_BEARS_ON_PRICE = re.compile("pric|cost|rate|fee|tok|curren|unit|cach|context|input|output|discount|tier|batch|compar")
 _SEPARATORS = ",;\t|"
 
 
@@ -43,16 +43,18 @@ def _column(heading: str) -> str:
 
 
 def _check_columns(place: str, columns: Iterable[str]) -> None:
-    """A misspelt column would quietly drop a price, and one such as `currency` would change them all."""
+    """Other columns are remarks. But a misspelt one would drop a price, and `currency` would change them all."""
     seen = set()
-    for column in filter(None, columns):
-        if column not in REQUIRED + OPTIONAL + _REMARKS:
-            near = difflib.get_close_matches(column, REQUIRED + OPTIONAL, n=1)
-            mend = f"Did you mean {near[0]}?" if near else f"Use {', '.join(REQUIRED + OPTIONAL)} and notes."
-            raise bad_card(place, quoted(column), f"there is no such column. {mend}")
+    for column in columns:
         if column in seen:
             raise bad_card(place, column, "it is given twice. Remove one.")
-        seen.add(column)
+        if column in REQUIRED + OPTIONAL:
+            seen.add(column)
+        elif (near := difflib.get_close_matches(column, REQUIRED + OPTIONAL, 1, 0.8)) or _BEARS_ON_PRICE.search(column):
+            mend = (
+                f"Did you mean {near[0]}?" if near else f"Remove it, or use one of: {', '.join(REQUIRED + OPTIONAL)}."
+            )
+            raise bad_card(place, quoted(column), f"there is no such column. {mend}")
 
 
 def _csv_rows(name: str, text: str) -> Iterator[Row]:
@@ -64,7 +66,7 @@ def _csv_rows(name: str, text: str) -> Iterator[Row]:
     try:
         for number, cells in enumerate(_records(text, separator), 1):
             filled = [cell.strip() for cell in cells if cell.strip()]
-            if number <= start or not filled or filled[0].startswith("#") or list(map(_column, cells)) == header:
+            if number <= start or not filled or _is_comment(filled) or list(map(_column, cells)) == header:
                 continue
             place = f"{name}, row {number}"
             for index, cell in enumerate(cells):
@@ -74,6 +76,11 @@ def _csv_rows(name: str, text: str) -> Iterator[Row]:
             yield Row(place, {column: cell.strip() for column, cell in zip(header, cells, strict=False)}, separator)
     except csv.Error as error:
         raise bad_card(f"{name}, row {number + 1}", None, f"{error}.") from None
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """A spreadsheet's #REF! is a fault, and no comment."""
+    return cells[0].startswith("# " if len(cells) > 1 else "#")
 
 
 def _records(text: str, separator: str) -> Iterator[list[str]]:

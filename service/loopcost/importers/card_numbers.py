@@ -37,7 +37,7 @@ def parse_price(text: str, mark: str | None) -> Decimal:
             raise ValueError(
                 f"{quoted(text)} could be {whole}.{rest} or {whole}{rest}. Write {digits}0 or {whole}{rest}."
             )
-    elif grouped := re.fullmatch(r"([1-9][0-9]{0,2})([., ])([0-9]{3})(?!\2)([.,][0-9]+)", digits):
+    elif grouped := re.fullmatch(r"([1-9][0-9]{0,2})([.,\s'])([0-9]{3})(?!\2)([.,][0-9]+)", digits):
         digits = grouped[1] + grouped[3] + grouped[4]
     # A leading zero, as in 02, is what is left of 0,02 when a comma has split it.
     if not re.fullmatch(r"\+?((0|[1-9][0-9]*)([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]{1,3})?", digits):

@@ -99,7 +99,7 @@ def _model(row: Row, mark: str | None, card: str, catalog: Catalog) -> Model:
 def _name(column: str, value: str | Decimal) -> str:
     name = str(value).replace("\xa0", " ")
     if not name.isprintable() or len(name) > _LONGEST[column]:
-        raise ValueError(f"give one line of at most {_LONGEST[column]} characters.")
+        raise ValueError(f"give at most {_LONGEST[column]} characters, with no line break, tab or hidden one.")
     if column == "provider" and ":" in name:
         raise ValueError("a provider's name cannot hold a colon, which is what parts it from the model's.")
     return name

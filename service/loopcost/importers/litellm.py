@@ -67,7 +67,9 @@ def _model(key: str, listed: Any) -> Model:
     entry = msgspec.convert(listed, _Entry)
     if entry.mode not in ("chat", "responses"):
         raise Skip("it is not a chat model")
-    seller = "vertex_ai" if entry.litellm_provider.startswith("vertex_ai") else entry.litellm_provider
+    seller = re.sub("^vertex_ai.*", "vertex_ai", entry.litellm_provider.strip().lower())
+    if not re.fullmatch(r"[a-z0-9_-]+", seller):
+        raise Skip("it names no provider")
     provider = _PROVIDERS.get(seller, seller)
     name = key.removeprefix(f"{seller.removesuffix('_converse')}/")
     by_tier = _listed_rates(listed, entry, skip_writes=has_storage_fee_as_write_rate(provider, name))

@@ -49,7 +49,7 @@ def import_openrouter(data: bytes) -> Imported:
 
 
 def _model(name: str, listed: dict[str, Any]) -> Model:
-    entry = msgspec.convert(listed, _Entry)
+    entry = msgspec.convert(listed, _Entry, strict=False)
     outputs = entry.architecture.output_modalities if entry.architecture else ("text",)
     if "text" not in outputs:
         raise Skip("it does not write text")
@@ -60,7 +60,12 @@ def _model(name: str, listed: dict[str, Any]) -> Model:
     for override in msgspec.convert(entry.pricing.get("overrides", []), list[dict[str, Any]]):
         if "min_prompt_tokens" not in override:
             raise Skip("its price depends on something other than the size of the prompt")
-        tiers.append(Tier(msgspec.convert(override["min_prompt_tokens"], int), _rates(name, entry.pricing | override)))
+        tiers.append(
+            Tier(
+                msgspec.convert(override["min_prompt_tokens"], int, strict=False),
+                _rates(name, entry.pricing | override),
+            )
+        )
     reasons_apart = scaled(entry.pricing.get("internal_reasoning")) not in (None, 0, rates.output_per_mtok)
     slug = entry.canonical_slug
     return Model(

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
+from loopcost.decoding import parse_number
 from loopcost.errors import Invalid
 from loopcost.prices.table import Model, Provider
 
@@ -41,7 +42,7 @@ class Skip(Exception):
 
 def decode_list(data: bytes, shape: Any, name: str) -> Any:
     try:
-        return msgspec.json.Decoder(shape, float_hook=Decimal).decode(data.decode("utf-8-sig"))
+        return msgspec.json.Decoder(shape, float_hook=parse_number).decode(data.decode("utf-8-sig"))
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise Invalid("invalid_feed", f"This is not {name}: {error}.") from None
 

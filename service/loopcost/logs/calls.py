@@ -54,8 +54,13 @@ def seconds(timestamp: Timestamp) -> int | None:
     if timestamp is None:
         return None
     if isinstance(timestamp, str):
-        moment = datetime.fromisoformat(timestamp)
+        try:
+            moment = datetime.fromisoformat(timestamp)
+        except ValueError:
+            raise Unreadable("its time is not like 2026-12-01T09:30:00Z") from None
         timestamp = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    elif timestamp > _LAST_SECOND:
+        timestamp /= 1000  # Milliseconds, as JavaScript counts.
     if not 0 <= timestamp <= _LAST_SECOND:
         raise Unreadable("its time is out of range")
     return int(timestamp)

@@ -123,5 +123,5 @@ class Ledger:
             "Anthropic, OpenAI or Gemini replies."
         )
         if count := self.findings.unreadable:
-            detail += f" {count:,} lines could not be read. The first: {self.findings.first_unreadable}."
+            detail += f" Lines that could not be read: {count:,}. The first: {self.findings.first_unreadable}."
         return detail

@@ -15,7 +15,7 @@ from loopcost.logs.gemini import gemini_call
 from loopcost.logs.openai import chat_call, responses_call
 from loopcost.logs.records import Counts, Record
 
-_decode = msgspec.json.Decoder(Record).decode
+_decode = msgspec.json.Decoder(Record, strict=False).decode  # Data tools write a count as 12.0 or "12".
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _HOLDS_COUNTS = re.compile(rb'(?i)"\w*usage(_?metadata)?"\s*:\s*\{')
 _CLAUDE_CODE_TYPES = {"assistant", "user", "system", "progress", "result"}
@@ -58,8 +58,10 @@ class FileReader:
                 calls = (
                     read_claude_code(record) if record.type in _CLAUDE_CODE_TYPES else self._read(record, line, number)
                 )
-            except (ValueError, OverflowError, RecursionError):
-                self._findings.first_unreadable = self._findings.first_unreadable or self._place(number)
+            except (ValueError, OverflowError, RecursionError) as error:
+                self._findings.first_unreadable = (
+                    self._findings.first_unreadable or f"{self._place(number)}: {_why(error)}"
+                )
                 self._findings.unreadable += 1
             else:
                 if calls:
@@ -109,6 +111,13 @@ class FileReader:
 
     def _place(self, number: int) -> str:
         return f"Line {number} of {self._name}"
+
+
+def _why(error: Exception) -> str:
+    """These messages give types and places, and never a line's text."""
+    if isinstance(error, Unreadable | msgspec.ValidationError):
+        return str(error)
+    return "it is not one whole JSON object"
 
 
 def _marked_format(record: Record, usage: Counts) -> Format | None:

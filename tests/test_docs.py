@@ -1,0 +1,76 @@
+"""The README and the docs are run: their requests, commands, cards and worked figures."""
+
+import json
+import re
+import shlex
+from decimal import Decimal
+
+import pytest
+
+from tests.support.records import example_session, lines
+from tests.support.scenarios import SESSION, SONNET, ask
+from tests.support.servers import ROOT
+
+PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+TEXT = "\n".join(PAGES.values())
+
+
+def is_within(shown, answer):
+    if isinstance(shown, dict):
+        return all(name in answer and is_within(value, answer[name]) for name, value in shown.items())
+    if isinstance(shown, list) and shown:
+        return len(answer) >= len(shown) and all(map(is_within, shown, answer))
+    return shown == answer
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    re.findall(r"```sh\n(curl .*?)```.*?```json\n(.*?)```", TEXT, re.S),
+    ids=lambda text: text[:36],
+)
+def test_a_request_gives_the_answer_that_is_shown(api, command, shown):
+    _, url, _, body = shlex.split(command)
+    form = {"content-type": "application/x-www-form-urlencoded"}  # What curl sends.
+    answer = api.post(url.removeprefix("http://127.0.0.1:8000"), content=body, headers=form).json()
+    assert is_within(json.loads(shown), answer), answer
+
+
+def test_the_commands_run(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "log.jsonl").write_text(lines(*example_session()))
+    commands = re.findall(r"^loopcost ([a-z]+ [-~m].*)", TEXT, re.M)
+    assert len(commands) > 8
+    for command in commands:
+        arguments, _, output = re.sub(r"~\S+", "log.jsonl", command).partition(" > ")
+        result = cli(*shlex.split(arguments))
+        assert result.exit_code == 0, (command, result.output)
+        (tmp_path / (output or "printed")).write_text(result.stdout, "utf-8")
+
+
+@pytest.mark.parametrize(("fields", "uncached", "cached"), re.findall(r"\| `({.*})` \| \$(\S+) \| \$(\S+) \|", TEXT))
+def test_a_strategy_costs_what_is_shown(fields, uncached, cached):
+    session = SESSION | json.loads(fields)
+    assert [ask("estimate", model=SONNET, session=session | {"cache": c})["cost"] for c in (None, {})] == [
+        uncached,
+        cached,
+    ]
+
+
+@pytest.mark.parametrize("kind", ["csv", "toml"])
+def test_the_rate_card_is_good(cli, tmp_path, kind):
+    (tmp_path / f"acme.{kind}").write_text(re.search(rf"```{kind}\n(.*?)```", TEXT, re.S)[1])
+    assert "0.02 / 0.04" in cli("prices", "check", tmp_path / f"acme.{kind}").stdout
+
+
+def test_the_aws_bill_adds_up():
+    *items, total = map(Decimal, re.findall(r"\| \**\$([\d.]+)\** \|$", PAGES[ROOT / "docs/deploying.md"], re.M))
+    assert sum(items) == total
+
+
+def test_links_lead_somewhere():
+    for page, text in PAGES.items():
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = (page.parent / path).resolve() if path else page
+            assert target.exists(), (page, path)
+            headings = re.findall("^#+ (.*)", PAGES.get(target, ""), re.M)
+            assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], (page, anchor)
