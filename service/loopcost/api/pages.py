@@ -17,7 +17,8 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
-_SCRIPTS = ("dom", "locale", "state", "api", "controls", "picker", "inputs", "chart", "results", "sections", "element")
+# The element comes last, since defining it runs the rest.
+_SCRIPTS = "dom locale state api controls picker inputs chart results sections sharing layout view element"
 
 
 def widget() -> bytes:
@@ -25,7 +26,7 @@ def widget() -> bytes:
     languages = {path.stem: msgspec.json.decode(path.read_bytes()) for path in sorted(STATIC.glob("locales/*.json"))}
     data = {"LANGUAGES": languages, "STYLES": (STATIC / "widget.css").read_text("utf-8")}
     parts = [b"const %s = %s;\n" % (name.encode(), msgspec.json.encode(value)) for name, value in data.items()]
-    parts += [(STATIC / "widget" / f"{name}.js").read_bytes() for name in _SCRIPTS]
+    parts += [(STATIC / "widget" / f"{name}.js").read_bytes() for name in _SCRIPTS.split()]
     return b'(() => {\n"use strict";\n%s})();\n' % b"".join(parts)
 
 

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from loopcost.importers.report import (
+from loopcost.importers.price_list import (
+    REASONING_CAVEAT,
     Imported,
     Skip,
     decode_list,
@@ -217,7 +218,7 @@ def _listed_names(clause: dict[str, Any], provider: str) -> Iterator[str]:
 
 def _caveat(provider: str, prices: _Prices) -> str | None:
     if prices.get("output_reasoning_mtok") or prices.get("output_citation_mtok"):
-        return "it bills reasoning or citation tokens at rates of their own, which are not counted."
+        return REASONING_CAVEAT
     if provider == "zhipuai":
         return "its prices are converted from yuan, and are those of its shortest prompts."
     return None

@@ -6,7 +6,7 @@ from typing import Any
 
 from loopcost.errors import Invalid
 from loopcost.importers.genai_feed import import_genai_feed
-from loopcost.importers.report import Imported
+from loopcost.importers.price_list import Imported
 from loopcost.money import to_json
 
 

@@ -6,7 +6,7 @@ The vendor published totals and no rates. These reproduce every total, but are i
 from datetime import date
 from decimal import Decimal
 
-from loopcost.importers.report import Imported
+from loopcost.importers.price_list import Imported
 from loopcost.prices.table import FORMAT, Model, Period, PriceTable, Provider, Rates
 
 _VENDOR = Provider("cheaptokens", "CheapTokens (illustrative)")

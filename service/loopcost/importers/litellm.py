@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from loopcost.importers.report import (
+from loopcost.importers.price_list import (
+    REASONING_CAVEAT,
     Imported,
     Skip,
     decode_list,
@@ -92,7 +93,7 @@ def _model(key: str, listed: Any) -> Model:
         context_window=_size(entry.max_input_tokens),
         max_output_tokens=_size(entry.max_output_tokens),
         source=entry.source or "LiteLLM",
-        caveat="it bills reasoning tokens at a rate of their own, which is not counted." if reasons_apart else None,
+        caveat=REASONING_CAVEAT if reasons_apart else None,
         specialist=is_specialist(name),
         origin="litellm",
     )

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from loopcost.importers.report import (
+from loopcost.importers.price_list import (
+    REASONING_CAVEAT,
     Imported,
     Skip,
     decode_list,
@@ -76,7 +77,7 @@ def _model(name: str, listed: dict[str, Any]) -> Model:
         aliases=(slug,) if slug and slug != name and ":" not in name else (),  # Variants share their slug.
         context_window=entry.context_length or None,
         max_output_tokens=(entry.top_provider.max_completion_tokens if entry.top_provider else None) or None,
-        caveat="it bills reasoning tokens at a rate of their own, which is not counted." if reasons_apart else None,
+        caveat=REASONING_CAVEAT if reasons_apart else None,
         specialist=outputs != ("text",) or is_specialist(name),
         origin="openrouter",
     )

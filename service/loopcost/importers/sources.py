@@ -9,7 +9,7 @@ from loopcost.errors import Invalid, Unavailable
 from loopcost.importers.genai_feed import import_genai_feed
 from loopcost.importers.litellm import import_litellm
 from loopcost.importers.openrouter import import_openrouter
-from loopcost.importers.report import Imported
+from loopcost.importers.price_list import Imported
 
 SOURCES: dict[str, tuple[Callable[[bytes], Imported], str]] = {
     "genai-prices": (import_genai_feed, "https://genai-prices.pydantic.dev/v1/prices"),

@@ -72,7 +72,7 @@ def decode_pointer(data: bytes) -> Pointer:
     try:
         return msgspec.json.decode(data, type=Pointer)
     except (ValueError, RecursionError) as error:
-        raise StoreError(f"{POINTER_KEY} is corrupt: {error}") from None
+        raise StoreError(f"{POINTER_KEY} is corrupt: {error}. Restore an earlier copy of it, or delete it.") from None
 
 
 def read_catalog(store: Store | None, version: str) -> Catalog | None:

@@ -14,6 +14,7 @@ from loopcost.prices.table import Model, Provider
 
 _T = TypeVar("_T")
 _FLOAT_DIGITS = Context(prec=12)
+REASONING_CAVEAT = "it bills reasoning or citation tokens at rates of their own, which are not counted."
 _SPECIALIST = re.compile(
     r"embed|rerank|moderation|\btts\b|whisper|transcribe|audio|realtime|\blive\b|image|\bocr|paddleocr|nano-banana"
 )
