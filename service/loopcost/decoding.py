@@ -37,9 +37,9 @@ def parse_number(literal: str) -> int | Decimal:
 _parse_json = msgspec.json.Decoder(float_hook=parse_number).decode
 
 
-def check_scenario_size(size: int) -> None:
+def check_scenario_size(size: int, when: str = "") -> None:
     if size > MAX_SCENARIO_BYTES:
-        detail = f"A scenario may be at most 256 KB ({MAX_SCENARIO_BYTES} bytes). Send fewer entries."
+        detail = f"A scenario may be at most 256 KB ({MAX_SCENARIO_BYTES} bytes){when}. Send fewer entries."
         raise TooLarge("too_large", detail, "body")
 
 

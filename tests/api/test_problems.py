@@ -63,6 +63,15 @@ def refusal(reply):
             "parts of",
         ),
         ({"model": SONNET, "mix": [{"session": LONG}] * 100}, 413, "mix[0].session", "2,000,000"),
+        (
+            {
+                "model": SONNET,
+                "mix": [{"session": {"preset": "claude-code", "context": {"type": "mask", "keep_steps": 10}}}] * 1000,
+            },
+            413,
+            "body",
+            "defaults filled in",
+        ),
         ([], 400, "body", "an object"),
     ],
 )

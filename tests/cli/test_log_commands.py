@@ -76,3 +76,16 @@ def test_many_sessions_become_fifty_that_cost_the_same_and_name_nothing(cli, tmp
     assert (len(scenario["mix"]), sum(entry.get("count", 1) for entry in scenario["mix"])) == (50, 130)
     assert abs(Fraction(ask("estimate", **scenario)["cost"]) / Fraction(logged["cost"]) - 1) < 0.001
     assert "private" not in printed
+
+
+def test_a_replay_that_changes_nothing_saves_nothing(cli):
+    mixed = [claude("a", cache_creation_input_tokens=9000), claude("b", input_tokens=9500, cache_read_input_tokens=1)]
+    answer = json.loads(cli("replay", "-", "--json", input=lines(*mixed)).stdout)
+    assert answer["logged_cost"] != answer["cost"] == answer["unchanged_cost"]
+    assert answer["saving"] == "0"
+
+
+def test_a_sessions_flags_apply_to_a_calibrated_mix(cli, log):
+    scenario = cli("calibrate", log, "--json").stdout
+    assert "$8.4\n" in cli("estimate", "-", "--no-cache", input=scenario).stdout
+    assert "$1.6971\n" in cli("estimate", "-", "--ttl-seconds", 3600, input=scenario).stdout

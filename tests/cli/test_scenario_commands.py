@@ -55,6 +55,7 @@ def test_flags_alone_describe_a_scenario(cli):
         (["--model", "gpt4o", *FLAGS], None, "Did you mean openai:gpt-4o"),
         (["--model", SONNET, *FLAGS, "--steps", "54.000"], None, "session.steps"),
         (["--steps", 1, "--set", "session.steps.x=1"], None, "not an object"),
+        (["--set", "\udcff=1"], None, "UTF-8"),
         (["-"], "steps: 50", "neither a JSON object nor TOML"),
         (["no-such-file.json"], None, "No such file"),
     ],

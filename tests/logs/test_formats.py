@@ -161,6 +161,7 @@ def test_lines_that_hold_no_call_are_no_fault(usage):
         (claude("m", model="acme-1"), "unpriced_model"),
         (claude("m", service_tier="priority"), "unpriced_model"),
         (claude("m", model="grok-4", server_tool_use={"web_search_requests": 1}), "unpriced_model"),
+        ({"model": "gpt-5.4", "created": 1, "usage": {"prompt_tokens": 1}}, "missing_output"),
         (claude("m", inference_geo="us"), "regional_pricing"),
     ],
 )
@@ -187,3 +188,21 @@ def test_message_text_is_never_repeated(usage, capsys):
     secret = claude("m", input_tokens=1, text="the secret")
     reports = [usage(secret, json.dumps(secret)[:-3]), usage("the secret")]
     assert "secret" not in json.dumps(reports) + capsys.readouterr().out
+
+
+def test_an_empty_id_makes_no_two_calls_one(usage):
+    assert usage(claude("", input_tokens=1000), claude("", input_tokens=1000))["cost"] == "0.006"
+
+
+@pytest.mark.parametrize(("total", "output"), [(1100, 100), (1160, 160)])
+def test_reasoning_is_added_only_where_the_records_own_total_leaves_it_out_of_output(usage, total, output):
+    counts = {"prompt_tokens": 1000, "completion_tokens": 100, "completion_tokens_details": {"reasoning_tokens": 60}}
+    assert usage({"model": "grok-4", "usage": counts | {"total_tokens": total}})["tokens"]["output"] == output
+
+
+def test_counts_beside_a_claude_code_type_are_a_call_unless_they_are_its_summary(usage):
+    reply = {
+        "model": "claude-sonnet-4-6",
+        "usage": {"input_tokens": 1000, "output_tokens": 0, "cache_read_input_tokens": 0},
+    }
+    assert [usage(GOOD, reply | {"type": kind})["calls"] for kind in ("assistant", "result")] == [2, 1]

@@ -98,3 +98,50 @@ def test_a_status_line_can_reach_its_own_limit_first():
     answer = ask("budget", model=SONNET, **request)
     assert answer["value"] == 100
     assert "limit_reached" in codes(answer)
+
+
+@pytest.mark.parametrize(
+    ("parts", "budget"),
+    [
+        (
+            {
+                "session": {**SESSION, "context": {"type": "restart", "every_steps": 10, "notes_tokens": 200}},
+                "status_line": {"updates": 120},
+            },
+            "5.41",
+        ),
+        (
+            {
+                "session": {
+                    "preset": "claude-code",
+                    "context": {"type": "compact", "trigger_tokens": 160_000, "summary_tokens": 8000},
+                }
+            },
+            "6.24",
+        ),
+    ],
+)
+def test_the_largest_is_found_where_more_steps_can_cost_less(parts, budget):
+    def fits(steps):
+        return Fraction(
+            ask("estimate", model=SONNET, **parts | {"session": parts["session"] | {"steps": steps}})["cost"]
+        ) <= Fraction(budget)
+
+    assert ask("budget", model=SONNET, budget=budget, solve_for="steps", **parts)["value"] == max(
+        filter(fits, range(1, 300))
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "small"),
+    [
+        ("aws:us.anthropic.claude-sonnet-4-6", "aws:global.anthropic.claude-haiku-5-5"),
+        ("openrouter:anthropic/claude-opus-4.6", "openrouter:anthropic/claude-haiku-5.5"),
+        ("o3", "openai:gpt-6-luna"),
+        ("claude-haiku-5-5", None),
+    ],
+)
+def test_the_small_model_is_of_the_same_seller_and_family(model, small):
+    assert (
+        ask("advice", model=model, status_line={"updates": 9, "history_tokens": 9000})["assume"]["notes_model"] == small
+    )

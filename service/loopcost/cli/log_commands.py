@@ -96,9 +96,10 @@ def replay(paths: tuple[Path, ...], model: str | None, unmarked: Format | None, 
     if as_json:
         return print_json(answer)
     print_lines(answer.lines, answer.cost)
-    if answer.logged_cost is not None and answer.saving is not None:
+    if answer.logged_cost is not None and answer.unchanged_cost is not None and answer.saving is not None:
         effect = f"costs {dollars(-answer.saving)} more" if answer.saving < 0 else f"saves {dollars(answer.saving)}"
-        say(f"As they were logged, the {answer.calls:,} calls cost {dollars(answer.logged_cost)}. This {effect}.")
+        say(f"As they were logged, the {answer.calls:,} calls cost {dollars(answer.logged_cost)}.")
+        say(f"Replayed with no change, they cost {dollars(answer.unchanged_cost)}. Against that, this {effect}.")
     return print_footer(answer.prices, answer.warnings)
 
 

@@ -45,6 +45,8 @@ class _Commands(click.Group):
             raise click.ClickException(printable(f"{problem.detail}{place}")) from None
         except StoreError as error:
             raise click.ClickException(printable(str(error))) from None
+        except UnicodeEncodeError:
+            raise click.ClickException("An argument is not valid UTF-8.") from None
         except OSError as error:
             if error.filename is None:
                 raise

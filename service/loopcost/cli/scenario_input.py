@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import IO, Any, TypeVar
 
@@ -76,25 +76,32 @@ def scenario_options(command: _F) -> _F:
 
 
 def scenario_document(file: IO[bytes] | None, flags: dict[str, Any]) -> dict[str, Any]:
-    """Flags win over the file."""
+    """Flags win over the file. In a file with a mix and no session, a session's flags go to each of the mix."""
     document = _read(file) if file else {}
-    for name, (path, _) in (NUMBER_FLAGS | TEXT_FLAGS).items():
-        if (text := flags.get(name)) is not None:
-            put(document, path, value_of(text) if name in NUMBER_FLAGS else text)
-    if flags.get("cache") is not None:
-        session = document.get("session")
-        kept = session.get("cache") if isinstance(session, dict) else None
-        put(document, "session.cache", (kept or {}) if flags["cache"] else None)
-    if flags.get("context"):
-        kind, _, fields = flags["context"].partition(":")
-        pairs = [_assignment(field) for field in fields.split(",") if field]
-        put(document, "session.context", {"type": kind, **dict(pairs)})
-    for field in flags.get("fields", ()):
-        put(document, *_assignment(field))
+    mix = document.get("mix") if "session" not in document else None
+    holders = [entry for entry in mix if isinstance(entry, dict)] if isinstance(mix, list) and mix else [document]
+    for path, value in _changes(flags):
+        for holder in holders if path.startswith("session.") else [document]:
+            put(holder, path, value)
     return document
 
 
+def _changes(flags: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    if flags.get("cache"):
+        yield "session.cache.", None
+    for name, (path, _) in (NUMBER_FLAGS | TEXT_FLAGS).items():
+        if (text := flags.get(name)) is not None:
+            yield path, value_of(text) if name in NUMBER_FLAGS else text
+    if flags.get("cache") is False:
+        yield "session.cache", None
+    if flags.get("context"):
+        kind, _, fields = flags["context"].partition(":")
+        yield "session.context", {"type": kind, **dict(_assignment(field) for field in fields.split(",") if field)}
+    yield from map(_assignment, flags.get("fields", ()))
+
+
 def put(document: dict[str, Any], path: str, value: object) -> None:
+    """A path that ends in a dot only makes sure that its object exists."""
     *parents, name = path.split(".")
     for parent in parents:
         if document.get(parent) is None:
@@ -102,7 +109,8 @@ def put(document: dict[str, Any], path: str, value: object) -> None:
         document = document[parent]
         if not isinstance(document, dict):
             raise Invalid("invalid_field", f"Cannot set {path}: {parent} is not an object.", path)
-    document[name] = value
+    if name:
+        document[name] = value
 
 
 def value_of(text: str) -> Any:

@@ -17,6 +17,7 @@ _FLOAT_DIGITS = Context(prec=12)
 REASONING_CAVEAT = "it bills reasoning or citation tokens at rates of their own, which are not counted."
 _SPECIALIST = re.compile(
     r"embed|rerank|moderation|\btts\b|whisper|transcribe|audio|realtime|\blive\b|image|\bocr|paddleocr|nano-banana"
+    r"|voxtral|sonic|lyria|guard"
 )
 
 
@@ -70,7 +71,7 @@ def scaled(price: object, factor: int = 10**6) -> Decimal | None:
 
 
 def is_specialist(name: str) -> bool:
-    """Lists give text rates for speech, image and embedding models, which cannot run an agent."""
+    """Lists give text rates for speech, image, embedding and moderation models, which cannot run an agent."""
     return bool(_SPECIALIST.search(name.lower()))
 
 

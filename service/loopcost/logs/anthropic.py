@@ -1,6 +1,6 @@
 """Anthropic's replies. Their input count leaves out the cached tokens."""
 
-from loopcost.logs.calls import PLACEHOLDER, REGIONAL, Call, Unreadable
+from loopcost.logs.calls import NO_OUTPUT, PLACEHOLDER, REGIONAL, Call, Unreadable
 from loopcost.logs.records import Counts, Message
 
 _EXTRA_CALLS = ("compaction", "advisor_message")
@@ -20,7 +20,9 @@ def anthropic_calls(message: Message, usage: Counts, session: str, thread: str, 
             counts = _counts(extra)
             calls.append(Call(session, f"{thread}/{key}", key, "", at, extra.model or model, tier, flags, *counts))
     counts = _counts(usage)
-    if message.stop_reason is None and counts[4] <= _LARGEST_PLACEHOLDER:
+    if usage.output_tokens is None:
+        flags |= NO_OUTPUT
+    elif message.stop_reason is None and counts[4] <= _LARGEST_PLACEHOLDER:
         flags |= PLACEHOLDER
     calls.append(Call(session, thread, message.id, "", at, model, tier, flags, *counts))
     return calls

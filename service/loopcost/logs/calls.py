@@ -15,6 +15,7 @@ Timestamp = str | float | None
 PLACEHOLDER = 1  # Its output count looks like the first streamed value.
 REGIONAL = 2  # It ran in a named region, which may cost more than the list price.
 SUPERSEDED = 4  # Another kind of record counts this call. The row only keeps its copies from counting.
+NO_OUTPUT = 8  # Its record has no output count.
 
 _LAST_SECOND = 253402300799  # Of the year 9999.
 
@@ -22,7 +23,7 @@ _LAST_SECOND = 253402300799  # Of the year 9999.
 class Call(Struct, frozen=True, array_like=True, gc=False):
     session: str
     thread: str  # Each subagent has a history of its own. The main agent's is "".
-    key: str | None  # Records with one key are one call. None: it has no copies.
+    key: str | None  # Records with one key are one call. None or "": it has no copies.
     family: str  # Keys are unique only among the sessions forked from this one. "": among all.
     at: int | None  # Seconds since 1970.
     model: str

@@ -18,7 +18,7 @@ from loopcost.logs.records import Counts, Record
 _decode = msgspec.json.Decoder(Record, strict=False).decode  # Data tools write a count as 12.0 or "12".
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _HOLDS_COUNTS = re.compile(rb'(?i)"\w*usage(_?metadata)?"\s*:\s*\{')
-_CLAUDE_CODE_TYPES = {"assistant", "user", "system", "progress", "result"}
+_CLAUDE_CODE_TYPES = {"assistant", "user", "system", "progress"}
 
 
 class Findings:
@@ -55,9 +55,8 @@ class FileReader:
                     if (again := self._decode_leniently(line, number)) is None:
                         continue
                     record = again
-                calls = (
-                    read_claude_code(record) if record.type in _CLAUDE_CODE_TYPES else self._read(record, line, number)
-                )
+                is_claude_code = record.type in _CLAUDE_CODE_TYPES and record.usage is None
+                calls = read_claude_code(record) if is_claude_code else self._read(record, line, number)
             except (ValueError, OverflowError, RecursionError) as error:
                 self._findings.first_unreadable = (
                     self._findings.first_unreadable or f"{self._place(number)}: {_why(error)}"
@@ -81,6 +80,8 @@ class FileReader:
             return None
 
     def _read(self, record: Record, line: bytes, number: int) -> list[Call]:
+        if record.type == "result":
+            return []  # Claude Code's sum of the calls that came before.
         if record.payload is not None:
             return self._codex.read(record, record.payload)
         if record.usage_metadata is not None:

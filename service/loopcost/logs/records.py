@@ -23,6 +23,10 @@ class InputDetails(_Fields):
     cache_write_tokens: Count | None = None
 
 
+class OutputDetails(_Fields):
+    reasoning_tokens: Count | None = None
+
+
 class Counts(_Fields):
     """The `usage` of Anthropic's and OpenAI's formats. Which fields it has tells which format it is."""
 
@@ -45,6 +49,8 @@ class Counts(_Fields):
     prompt_tokens: Count | None = None
     completion_tokens: Count | None = None
     prompt_tokens_details: InputDetails | None = None
+    completion_tokens_details: OutputDetails | None = None
+    total_tokens: int | None = None
     prompt_cache_hit_tokens: Count | None = None
 
 

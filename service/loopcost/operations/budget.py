@@ -1,6 +1,7 @@
 """How many steps, runs a day or users fit a budget."""
 
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -14,14 +15,17 @@ from loopcost.operations.cautions import cautions
 from loopcost.operations.pricer import Pricer
 from loopcost.operations.workload import Workload, at_volume
 from loopcost.prices.catalog import Prices
+from loopcost.prices.tariff import Tariff
 from loopcost.simulation.scenario import MAX_COUNT, MAX_STEPS, Scenario, Volume
-from loopcost.simulation.session import fill_preset, plan_of
+from loopcost.simulation.session import Plan, fill_preset, plan_of
 from loopcost.simulation.status_line import plan_status_line
 
 SolveFor = Literal["steps", "per_day", "users"]
 _MAX_BUDGET = 10**12
 _ONE = {"steps": "one step", "per_day": "one run a day", "users": "one user"}
 _PASSES = 2 * (MAX_STEPS.bit_length() + 4)
+_MAX_LATER_WORK = 300_000
+_DIP_OF_A_BEND = Decimal("1.25")
 
 
 class BudgetRequest(Scenario, frozen=True, kw_only=True):
@@ -76,6 +80,8 @@ def budget(request: BudgetRequest, prices: Prices) -> Budget:
             return month * value
 
     value = bisect_right(range(1, limit + 1), request.budget, key=cost)
+    if request.solve_for == "steps":
+        value = max([value, *_later_fits(map(workload, range(value + 2, limit + 1)), tariff, request.budget)])
     found = workload(max(value, 1))
     next_cost = cost(value + 1) if value < limit else None
     warnings = cautions(pricer, found.streams, tariff)
@@ -86,6 +92,21 @@ def budget(request: BudgetRequest, prices: Prices) -> Budget:
         warnings.append(Notice("budget_too_small", message))
     spent, scenario = (cost(value), found.scenario) if value else (ZERO, None)
     return Budget("USD", request.solve_for, value, spent, next_cost, scenario, PricesUsed.by(pricer), warnings)
+
+
+def _later_fits(longer: Iterable[Workload], tariff: Tariff, budget: Decimal) -> Iterator[int]:
+    """More steps can cost less: a status line may then read a shorter prompt, and a bend moves the summaries."""
+    work = 0
+    for workload in longer:
+        session, line = workload.main.session, workload.main.status_line
+        work += workload.work
+        if session is None or not isinstance(plan := session.work, Plan) or work > _MAX_LATER_WORK:
+            return
+        steady = workload.cost_of([stream for stream in workload.streams if stream is not line], tariff)
+        if steady > budget * (_DIP_OF_A_BEND if plan.front_load else 1):
+            return
+        if steady + workload.cost_of([line] if line else [], tariff) <= budget:
+            yield plan.steps
 
 
 def _with_value(request: BudgetRequest, value: int) -> Scenario:

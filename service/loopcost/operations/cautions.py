@@ -10,6 +10,8 @@ from loopcost.simulation.session import Plan
 from loopcost.simulation.status_line import Updates
 
 OVERFLOW = "context_window_exceeded"
+WINDOW_UNKNOWN = "context_window_unknown"
+LARGE_PROMPT = 128_000  # Many models take no more.
 EQUAL_TOKENS = Notice(
     "equal_token_counts",
     "Every model is priced at the same token counts, but tokenizers differ: Claude 4.7 and later make about "
@@ -49,6 +51,9 @@ def _limits(pricer: Pricer, stream: Stream, tariff: Tariff) -> Iterator[Notice]:
             where = f"Step {step} of {stream.field}"
         message = f"{where} sends {prompt:,} tokens, and {tariff.id} takes {window:,}. It is priced as if it fitted."
         yield Notice(OVERFLOW, message, tariff.id, step)
+    if window is None and prompt > LARGE_PROMPT:
+        message = f"The context window of {tariff.id} is not listed. Check that it takes {prompt:,} tokens."
+        yield Notice(WINDOW_UNKNOWN, message, tariff.id)
     if output_limit is not None and output > output_limit:
         message = f"A call of {stream.field} writes {output:,} tokens, and {tariff.id} stops at {output_limit:,}."
         yield Notice("max_output_exceeded", message, tariff.id)
@@ -68,7 +73,7 @@ def _caching(stream: Stream, tariff: Tariff) -> Iterator[Notice]:
 def cache_cautions(tariff: Tariff, simulated: bool) -> Iterator[Notice]:
     rule = tariff.cache
     if rule is None:
-        yield Notice("no_cache_price", f"{tariff.id} lists no cache price, so it is priced uncached.", tariff.id)
+        yield Notice("no_cache_price", f"{tariff.id} lists no price for cache reads, so none are counted.", tariff.id)
         return
     if rule.writes in ("charged", "by_lifetime") and tariff.rates[0].cache_write_per_mtok is None:
         message = f"{tariff.id} lists no rate for cache writes. They are priced as input, and may cost more."

@@ -45,8 +45,8 @@ TRADE_OFFS: dict[Change, str] = {
 
 # How long the history may grow between cuts, in halves of `keep_steps`.
 _SPANS = (2, 3, 4, 6, 10, 20)
-# Price lists keep retired models, so the large sellers' current small ones are named.
-_SMALL_MODELS = {"anthropic": "claude-haiku-5-5", "openai": "gpt-6-luna", "google": "gemini-3.5-flash-lite"}
+# Price lists keep retired models, so the current small one of each large family is named.
+_SMALL_MODELS = {"claude": "claude-haiku-5-5", "gpt": "gpt-6-luna", "gemini": "gemini-3-5-flash-lite"}
 _SMALL_NAME = re.compile(r"\b(haiku|mini|nano|flash|lite|small|air)\b", re.IGNORECASE)
 
 
@@ -137,8 +137,10 @@ def small_model(tariff: Tariff, pricer: Pricer) -> str | None:
     if tariff.model is None:
         return None
     catalog, provider = pricer.prices.catalog, tariff.model.provider
-    named = catalog.lookup(f"{provider}:{_SMALL_MODELS.get(provider, '')}")
-    models = [named.model] if named else [m for m in catalog.sold_by(provider) if _SMALL_NAME.search(m.name)]
+    sold = [model for model in catalog.sold_by(provider) if not model.name.endswith(":batch")]
+    kin = [small for family, small in _SMALL_MODELS.items() if family in tariff.id.lower() or provider == "openai"]
+    named = [model for model in sold if any(small in model.name.lower().replace(".", "-") for small in kin)]
+    models = named or [model for model in sold if _SMALL_NAME.search(model.name)]
     offers = []
     for model in models:
         try:

@@ -9,7 +9,9 @@ from loopcost.money import ZERO, exact, saving_percent
 from loopcost.operations.answers import PricesUsed
 from loopcost.operations.cautions import (
     EQUAL_TOKENS,
+    LARGE_PROMPT,
     OVERFLOW,
+    WINDOW_UNKNOWN,
     cache_cautions,
     cautions,
     could_be_cached,
@@ -33,6 +35,11 @@ _CACHE_IGNORED = Notice(
     "cache_not_modelled",
     "Some of these models have a cache price, and the scenario ignores it. The real bill of an agent that "
     "caches is often 3 to 5 times lower, and the order may change.",
+)
+_MAY_NOT_FIT = Notice(
+    WINDOW_UNKNOWN,
+    "The prompts are large, and some of these models list no context window. filter.min_context_window "
+    "keeps only those that are known to fit.",
 )
 
 Billing = tuple[CacheRule | None, tuple[int, ...]]
@@ -59,8 +66,7 @@ def compare(request: CompareRequest, prices: Prices) -> Comparison:
     rows = [costing.row(name, tariff, cost, request.volume) for _, cost, name, tariff in shown]
 
     warnings = [*prices.warnings, *costing.warnings, *(n for *_, tariff in shown for n in tariff.warnings)]
-    if any(_CACHE_IGNORED.code in row.warnings for row in rows):
-        warnings.append(_CACHE_IGNORED)
+    warnings += [notice for notice in (_CACHE_IGNORED, _MAY_NOT_FIT) if any(notice.code in r.warnings for r in rows)]
     if len(ranked) > 1:
         warnings.append(EQUAL_TOKENS)
     used = PricesUsed.by(pricer)
@@ -141,6 +147,8 @@ class _Costing:
         codes = [notice.code for notice in tariff.warnings]
         if fits is False:
             codes.append(OVERFLOW)
+        if model and fits is None and self._prompt > LARGE_PROMPT:
+            codes.append(WINDOW_UNKNOWN)
         if model and model.max_output_tokens and self._output > model.max_output_tokens:
             codes.append("max_output_exceeded")
         if self._uses_cache:

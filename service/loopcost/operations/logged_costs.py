@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from loopcost.errors import Notice, Unpriceable, quoted
-from loopcost.logs.calls import PLACEHOLDER, REGIONAL, Call, LoggedSession, continues
+from loopcost.logs.calls import NO_OUTPUT, PLACEHOLDER, REGIONAL, Call, LoggedSession, continues
 from loopcost.logs.reading import Findings
 from loopcost.operations.cautions import distinct
 from loopcost.operations.usage_answer import UnpricedCalls
@@ -33,6 +33,11 @@ class Priced(Struct, frozen=True):
     charges: list[Charge]
     reread_cost: Decimal
     cache_miss_cost: Decimal
+
+
+def may_cost_more(session: LoggedSession) -> bool:
+    uncounted = any(call.flags & (REGIONAL | NO_OUTPUT) for call in session.calls)
+    return uncounted or session.compacted or has_placeholder_output(session)
 
 
 def has_placeholder_output(session: LoggedSession) -> bool:
@@ -79,7 +84,9 @@ class LogPricer:
         self._counts["placeholder_output"] += has_placeholder_output(session)
         self._counts["compaction_not_logged"] += session.compacted
         self._counts["undated_calls"] += len([call for call in session.calls if call.at is None])
-        self._counts["regional_pricing"] += len([call for call in session.calls if call.flags & REGIONAL])
+        flags = [call.flags for call in session.calls if call.flags > PLACEHOLDER]
+        self._counts["regional_pricing"] += sum(bool(flag & REGIONAL) for flag in flags)
+        self._counts["missing_output"] += sum(bool(flag & NO_OUTPUT) for flag in flags)
         groups: defaultdict[tuple[Tariff, int, bool, bool], list[tuple[Call, int]]] = defaultdict(list)
         thread, previous = None, 0
         for call in session.calls:
@@ -139,6 +146,7 @@ class LogPricer:
         reasons = {
             "placeholder_output": "Sessions whose output counts are placeholders, so that the total is a floor",
             "compaction_not_logged": "Sessions that were compacted by calls that are not logged",
+            "missing_output": "Calls with no output count, of which only the prompt is priced",
             "regional_pricing": "Calls that ran in a named region, which may cost more than the list price",
         }
         return found + [Notice(code, f"{text}: {n:,}.") for code, text in reasons.items() if (n := self._counts[code])]

@@ -109,7 +109,7 @@ def lifetime(cache: Cache, tariff: Tariff, field: str) -> int | None:
     if cache.or_nearest_ttl:
         return min(rule.lifetimes, key=lambda seconds: abs(seconds - wanted))
     offered = " or ".join(map(str, rule.lifetimes))
-    detail = f"{tariff.id} has no cache that lasts {wanted} seconds. Use {offered}, or leave it out."
+    detail = f"{tariff.id} lists no price for a cache that lasts {wanted} seconds. Use {offered}, or leave it out."
     raise Unpriceable("cache_lifetime_not_offered", detail, f"{field}.cache.ttl_seconds")
 
 

@@ -43,6 +43,7 @@ class Replay(Answer, frozen=True):
     currency: str
     cost: Decimal
     logged_cost: Decimal | None
+    unchanged_cost: Decimal | None  # The replay with no change, which the saving is measured against.
     saving: Decimal | None
     saving_percent: str | None
     calls: int
@@ -55,20 +56,24 @@ class Replay(Answer, frozen=True):
 
 @exact
 def replay(ledger: Ledger, prices: Prices, changes: Changes) -> Replay:
-    """Both sides are priced on one day, so that the saving is the change's and no price cut's."""
+    """Both sides are simulated, on one day, so that the saving is neither a price cut nor the simulator's error."""
     pricer = Pricer(prices, Scenario(at=changes.at))
     as_logged = LogPricer(prices, at=pricer.at)
     target = pricer.tariff(changes.model) if changes.model else None
     bill = Bill()
-    sessions, calls = [], 0
+    sessions, calls, unchanged = [], 0, ZERO
     warnings = [EQUAL_TOKENS] if target else []
     for session in ledger.sessions():
         priced = as_logged.price(session)
         whole = sum(group.calls for group in priced) == len(session.calls)
         cache = _cache(session, as_logged, target, changes)
+        own_cache = _cache(session, as_logged, target, Changes())
         cost = ZERO
         for run in runs(session.calls):
-            tariff = target or as_logged.tariff(run[0])
+            own = as_logged.tariff(run[0])
+            if whole and not isinstance(own, str):
+                unchanged += total(_charges(run, own, own_cache, None, []))
+            tariff = target or own
             if isinstance(tariff, str):
                 raise Unpriceable("unknown_model", f"{tariff} Give a model to replay it on.", "model")
             charges = _charges(run, tariff, cache, changes.context, warnings)
@@ -92,8 +97,9 @@ def replay(ledger: Ledger, prices: Prices, changes: Changes) -> Replay:
         currency="USD",
         cost=cost,
         logged_cost=before,
-        saving=None if before is None else before - cost,
-        saving_percent=None if before is None else saving_percent(before, cost),
+        unchanged_cost=None if before is None else unchanged,
+        saving=None if before is None else unchanged - cost,
+        saving_percent=None if before is None else saving_percent(unchanged, cost),
         calls=calls,
         tokens=TokensByMeter.of(lines),
         by_session=sorted(sessions, key=lambda session: session.cost, reverse=True),

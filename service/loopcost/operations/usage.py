@@ -9,7 +9,7 @@ from typing import Any
 from loopcost.logs.ledger import Ledger
 from loopcost.money import ZERO, exact, percent
 from loopcost.operations.answers import Bill, PricesUsed, TokensByMeter
-from loopcost.operations.logged_costs import LogPricer, Priced, has_placeholder_output
+from loopcost.operations.logged_costs import LogPricer, Priced, may_cost_more
 from loopcost.operations.usage_answer import ModelSpend, SessionSpend, UsageReport
 from loopcost.prices.catalog import Prices
 
@@ -51,7 +51,7 @@ def usage(ledger: Ledger, prices: Prices, model: str | None = None, limit: int |
         calls, is_floor, starts, models = 0, False, [], set()
         for piece in pieces:
             calls += len(piece.calls)
-            is_floor |= piece.compacted or has_placeholder_output(piece)
+            is_floor |= may_cost_more(piece)
             starts += sorted(call.at for call in piece.calls if call.at is not None)[:1]
             for priced in pricer.price(piece):
                 models.add(priced.model)

@@ -5,8 +5,9 @@ from decimal import Decimal
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
+from loopcost.decoding import check_scenario_size
 from loopcost.errors import Invalid, TooLarge
-from loopcost.money import ZERO
+from loopcost.money import ZERO, to_json
 from loopcost.operations.pricer import EVERY_HIT, Pricer, Stream, lifetime
 from loopcost.prices.pricing import total
 from loopcost.prices.tariff import Tariff
@@ -89,9 +90,14 @@ class Workload:
     def cost_of(self, streams: list[Stream], tariff: Tariff) -> Decimal:
         return sum((total(self._pricer.charges(s, s.tariff or tariff)) * s.times for s in streams), ZERO)
 
+    @property
+    def work(self) -> int:
+        return sum(_WORK_OF_A_STREAM + _rows(stream) for stream in self.streams)
+
     def check_work(self, passes: int, mend: str = "") -> None:
         """Refuse, before any of it is done, work that would take too long."""
-        work = passes * sum(_WORK_OF_A_STREAM + _rows(stream) for stream in self.streams)
+        check_scenario_size(len(to_json(self.scenario)), ", with its defaults filled in")  # Or it would not replay.
+        work = passes * self.work
         if work > MAX_WORK:
             detail = (
                 f"This needs about {work:,} simulated calls, and the limit is {MAX_WORK:,}. "
