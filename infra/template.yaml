@@ -291,6 +291,31 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  # Stale prices are answered with a 200, so only the log tells of them.
+  FailedPriceChecks:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref ApiLogs
+      FilterPattern: '"Cannot check for new prices"'
+      MetricTransformations:
+        - MetricNamespace: !Sub loopcost/${AWS::StackName}
+          MetricName: FailedPriceChecks
+          MetricValue: "1"
+
+  StalePricesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The API cannot read the current price table, and serves its last good one.
+      Namespace: !Sub loopcost/${AWS::StackName}
+      MetricName: FailedPriceChecks
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      Threshold: 0
+      ComparisonOperator: GreaterThanThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   CachePolicy:
     Type: AWS::CloudFront::CachePolicy
     Condition: HasCloudFront

@@ -14,6 +14,19 @@ from tests.support.servers import answering
 from tests.support.tables import publish
 
 FEED = package_as_feed()
+OPENROUTER = {
+    "data": [
+        {
+            "id": "anthropic/claude-haiku-4.5",
+            "pricing": {
+                "prompt": "0.0000011",
+                "completion": "0.000005",
+                "input_cache_read": "0.0000001",
+                "input_cache_write": "0.00000125",
+            },
+        }
+    ]
+}
 
 
 @pytest.fixture
@@ -46,10 +59,10 @@ def test_a_new_price_is_published_and_the_cards_are_kept(feed, store):
     assert (cost("claude-haiku-4-5"), cost("acme:one"), cost("cheaptokens:MiniMax-M2.7")) == ("1.1", "7", "0.05")
 
 
-def per_token(feed):
-    for provider in feed["providers"]:
+def reprice_all(providers, rate):
+    for provider in providers:
         for model in provider["models"]:
-            model["prices"] = {"input_mtok": 3e-06, "output_mtok": 1.5e-05}
+            model.update(prices={"input_mtok": rate, "output_mtok": rate}, price_variants=None)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +70,10 @@ def per_token(feed):
     [
         (lambda feed: feed.update(providers=[]), "empty_feed"),
         (lambda feed: feed.update(providers=feed["providers"][:30]), "implausible_feed"),
-        (per_token, "implausible_feed"),
+        (lambda feed: feed["providers"].pop(0), "implausible_feed"),
+        (lambda feed: reprice_all(feed["providers"][:1], 0), "implausible_feed"),
+        (lambda feed: reprice_all(feed["providers"][:1], 0.003), "implausible_feed"),
+        (lambda feed: reprice_all(feed["providers"], 3e-06), "implausible_feed"),
         (lambda feed: feed.update(providers="moved"), "invalid_feed"),
         (lambda feed: feed.update(status=404), "feed_unavailable"),
     ],
@@ -70,20 +86,29 @@ def test_a_broken_feed_fails_the_function_and_changes_nothing(feed, store, damag
     assert (refusal.value.code, Publisher(store).current().version) == (code, version)
 
 
-def test_a_rolled_back_catalog_stays_rolled_back_until_an_import(feed, store, cli):
+def test_a_rolled_back_catalog_stays_rolled_back_until_its_own_list_is_imported(feed, store, cli, tmp_path):
     reprice_haiku(feed, 1.9)
     handler({}, None)
     Publisher(store).roll_back()
     publish(store, 7)
+    (tmp_path / "other.json").write_text(json.dumps(OPENROUTER))
+    assert cli("prices", "import", "openrouter", tmp_path / "other.json", "--take-over").exit_code == 0
     assert (handler({}, None)["outcome"], cost("claude-haiku-4-5")) == ("held", "1")
     cli("prices", "import")
     assert (handler({}, None)["outcome"], cost("claude-haiku-4-5")) == ("published", "1.9")
 
 
-def test_after_a_card_is_rolled_back_the_next_card_resumes_the_refresh(feed, store):
+def test_a_rolled_back_card_stays_rolled_back_while_the_catalog_moves_on(feed, store):
     publish(store, 7)
+    publish(store, 8)
     Publisher(store).roll_back()
     reprice_haiku(feed, 1.1)
-    assert handler({}, None)["outcome"] == "held"
-    publish(store, 8)
-    assert handler({}, None)["outcome"] == "published"
+    handler({}, None)
+    assert (cost("acme:one"), cost("claude-haiku-4-5")) == ("7", "1.1")
+
+
+def test_another_feed_updates_the_models_that_it_lists(feed, monkeypatch):
+    monkeypatch.setenv("LOOPCOST_FEED_FORMAT", "openrouter")
+    feed.update(OPENROUTER)
+    handler({}, None)
+    assert cost("openrouter:anthropic/claude-haiku-4.5") == "1.1"

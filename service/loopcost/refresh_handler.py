@@ -14,10 +14,10 @@ def handler(event: object = None, context: object = None) -> dict[str, Any]:
     settings = Settings.from_environment()
     publisher = Publisher(settings.store())
     result: dict[str, Any] = {"outcome": "held", "version": publisher.current().version}
-    if not publisher.held:
+    if settings.feed_format not in publisher.held:
         today, current = datetime.now(UTC).date(), publisher.current()
         imported = import_source(settings.feed_format, settings.feed_url or None)
-        table, skipped = merged(current, imported, today)
+        table, skipped = merged(current, imported, today, take_over=True)
         check_plausible(current.table, table, imported, today)
         version = publisher.publish(table, "refresh")
         outcome = "unchanged" if version == current.version else "published"

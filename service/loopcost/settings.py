@@ -44,7 +44,7 @@ class Settings(Struct, frozen=True, rename=lambda name: _PREFIX + name.upper()):
         if not self.prices:
             raise Invalid("invalid_setting", "Set LOOPCOST_PRICES to s3://bucket/prefix, or to a folder.")
         scheme, is_url, place = self.prices.partition("://")
-        if not is_url:
+        if not is_url and not self.prices.lower().startswith("s3:"):
             return FolderStore(Path(self.prices).expanduser())
         bucket, _, prefix = place.partition("/")
         if scheme.lower() != "s3" or not bucket:

@@ -208,3 +208,30 @@ def test_every_language_has_every_phrase_with_the_same_blanks():
         return {key: sorted(re.findall(r"{\w+}", text)) for key, text in json.loads(path.read_bytes()).items()}
 
     assert all(blanks(path) == blanks(STATIC / "locales/en.json") for path in STATIC.glob("locales/*.json"))
+
+
+def test_the_embed_fills_a_flex_parent_and_splits_no_amount(page, open_host):
+    page.set_viewport_size({"width": 375, "height": 800})
+    settled(open_host('per-day="100"')).evaluate(
+        "document.querySelector('main').style = 'display: flex; flex-wrap: wrap'"
+    )
+    assert page.locator(".app").bounding_box()["width"] > 340
+    assert len({cell.bounding_box()["height"] for cell in page.locator("td.amount").all()}) == 1
+
+
+def test_the_status_line_shows_its_own_warnings(open_page):
+    expect(open_page("status-history-tokens=2000000").locator(".status .warnings")).to_contain_text("longer than")
+
+
+def test_models_named_without_their_seller_can_be_chosen_and_removed(open_page):
+    page = open_page("models=gpt-5.4,claude-haiku-4-5")
+    expect(page.locator("tr.chosen")).to_contain_text("openai:gpt-5.4")
+    settled(page).get_by_label("Remove anthropic:claude-haiku-4-5").click()
+    expect(page.locator("tbody tr")).to_have_count(1)
+
+
+def test_applying_by_keyboard_leaves_the_focus_on_undo(open_page):
+    page = settled(open_page())
+    page.locator(".best button").press("Enter")
+    expect(task(page)).not_to_have_text("$8.40")
+    expect(page.get_by_role("button", name="Undo")).to_be_focused()

@@ -28,7 +28,7 @@ def test_publish_diff_list_and_roll_back(cli, acme, request, place):
     assert cost(cli) == "1.5"
     shown = " ".join(cli("prices", "diff").stdout.split())
     assert "acme:one changed input_per_mtok 1 1.5 acme:two added input / output 3 / 4" in shown
-    assert "paused" in cli("prices", "rollback").stdout
+    cli("prices", "rollback")
     assert cost(cli) == "1"
     history = json.loads(cli("prices", "list", "--json").stdout)["history"]
     assert [release["action"] for release in history] == ["rollback", "publish", "publish", "bundled"]
@@ -58,7 +58,19 @@ def test_an_import_says_what_it_skipped_and_why(cli, folder, tmp_path):
     assert "openrouter:a/0" in cli("prices", "diff").stdout
 
 
-@pytest.mark.parametrize(("name", "value"), [("LOOPCOST_PRICES", "gs://bucket"), ("LOOPCOST_PRICES_TTL", "soon")])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("LOOPCOST_PRICES", "gs://bucket"), ("LOOPCOST_PRICES", "s3:/bucket"), ("LOOPCOST_PRICES_TTL", "soon")],
+)
 def test_a_bad_setting_is_named(cli, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     assert name in cli("prices", "list").stderr
+
+
+def test_a_rollback_to_a_named_version_mends_a_corrupt_pointer(cli, acme, folder):
+    cli("prices", "publish", acme("acme,one,1,2"))
+    version = json.loads(cli("prices", "list", "--json").stdout)["current"]
+    (folder / "current.json").write_text("{")
+    assert "rollback VERSION" in cli("prices", "publish").stderr
+    assert "paused" in cli("prices", "rollback", version).stdout
+    assert cost(cli) == "1"

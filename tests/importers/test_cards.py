@@ -28,7 +28,7 @@ def laid(data, name="acme.csv", over=None):
         ("acme.csv", f"{HEADER}\nacme,Café,2E-02,1.250,3.9E+05,gpt-5.4\n".encode()),
         (
             "acme.csv",
-            f"Prices, 2026\n,,,\n{HEADER.title().replace('_', ' ')}\n\n{CLEAN.splitlines()[1]}\n,,,\n".encode(),
+            f"Per 1,000,000\n,,,\n{HEADER.title().replace('_', ' ')}\n\n{CLEAN.splitlines()[1]}\n,,,\n".encode(),
         ),
         ("acme.csv", f"#,{HEADER},Remarks\n# Prices, as agreed\n#1,{CLEAN.splitlines()[1]},new\n".encode()),
         ("acme.TOML", f'{TOML}context_window = 390_000\ncompare_to = ["gpt-5.4"]'.encode("utf-8-sig")),
@@ -62,6 +62,10 @@ def test_a_card_reads_the_same_however_it_was_saved(name, data):
         (card("a,m,1,1,1", header=f"{CARD_HEADER},cache_reads_per_mtok"), "Did you mean cache_read_per_mtok"),
         (card("a,m,1,1,2", header=f"{CARD_HEADER},cache_read_per_mtok"), "above the input price"),
         (card("a,m,1", header="provider,model,input_per_mtok"), "row 1, column output_per_mtok"),
+        (card('a,m,1,2,"27 inch', "a,n,1,2,", header=f"{CARD_HEADER},notes"), "row 2: a quote is left open"),
+        (card("a,m,0,25,1,50", header=f"{CARD_HEADER},context_window,max_output_tokens"), "column context_window"),
+        (b"Prices in EUR\n" + card("a,m,1,1"), "row 1: the title says 'EUR'"),
+        (b"USD per 1K tokens\n" + card("a,m,1,1"), "row 1: the title says 'per 1K'"),
         (card(), "lists no models"),
         (b"", "no header"),
         (b"PK\x03\x04\x14\x00\x00\x00\x08\x00\x00\x00!\x00", "not a text file|no header"),
@@ -72,7 +76,9 @@ def test_a_bad_card_is_refused_with_file_row_and_column(data, message):
         laid(data)
 
 
-@pytest.mark.parametrize("extra", ["context_window = nan", "context_window = 1.5", "currency = 'EUR'", "[["])
+@pytest.mark.parametrize(
+    "extra", ["context_window = nan", "context_window = 1.5", "currency = 'EUR'", "[[", "[[model]]"]
+)
 def test_a_bad_toml_card_is_refused(extra):
     with pytest.raises(Invalid, match=r"^acme\.toml"):
         laid((TOML + extra).encode(), "acme.toml")

@@ -56,6 +56,7 @@ def test_litellm_prices_are_scaled_and_its_traps_avoided():
         "short": chat,
         "xai/vectors": chat | {"mode": "embedding"},
         "xai/half": chat | {"output_cost_per_token": None},
+        "xai/per-million": chat | {"input_cost_per_token": 0.015},
         "xai/unknown": chat | {"input_cost_per_token": 0, "output_cost_per_token": 0},
     }
     imported = import_litellm(json.dumps(entries).encode())
@@ -66,7 +67,14 @@ def test_litellm_prices_are_scaled_and_its_traps_avoided():
         ("batch", rates("1.5", "7.5")),
     ]
     assert [[(t.above_tokens, t.rates) for t in p.tiers] for p in tiered.prices] == [[(128_000, rates("6", "30"))]]
-    assert list(reasons(imported)) == ["sample_spec", "short", "xai/vectors", "xai/half", "xai/unknown"]
+    assert list(reasons(imported)) == [
+        "sample_spec",
+        "short",
+        "xai/vectors",
+        "xai/half",
+        "xai/per-million",
+        "xai/unknown",
+    ]
 
 
 @pytest.mark.parametrize("read", [import_litellm, import_openrouter])

@@ -67,5 +67,11 @@ def test_the_gateway_throttles_and_sends_every_route_to_the_function(resources):
 def test_logs_expire_and_faults_raise_alarms(resources):
     assert all("RetentionInDays" in group for group in of_type(resources, "AWS::Logs::LogGroup").values())
     alarms = of_type(resources, "AWS::CloudWatch::Alarm").values()
-    assert {alarm["MetricName"] for alarm in alarms} == {"5xx", "ThrottledRequests", "Throttles", "Errors"}
+    assert {alarm["MetricName"] for alarm in alarms} == {
+        "5xx",
+        "ThrottledRequests",
+        "Throttles",
+        "Errors",
+        "FailedPriceChecks",
+    }
     assert all(alarm["AlarmActions"] == [{"Ref": "AlarmTopic"}] for alarm in alarms)

@@ -60,7 +60,7 @@ def import_list(source: str, place: str | None, take_over: bool, force: bool, dr
     if not force:
         check_plausible(current.table, table, imported, today)
     if not dry_run:
-        _print_outcome(publisher, publisher.publish(table, "import"))
+        _print_outcome(publisher, publisher.publish(table, "import", imported.origin))
 
 
 @prices.command()
@@ -96,7 +96,7 @@ def list_versions(as_json: bool) -> None:
     publisher = _publisher()
     if as_json:
         current = publisher.history[0].version if publisher.history else None
-        print_json({"current": current, "refresh_paused": bool(publisher.held), "history": publisher.history})
+        print_json({"current": current, "refresh_paused_for": publisher.held, "history": publisher.history})
     elif not publisher.history:
         say(f"Nothing is published yet, so the bundled table is served: {bundled_catalog().version}.")
     else:
@@ -129,8 +129,8 @@ def diff(old: str | None, new: str | None, as_json: bool) -> None:
 @prices.command()
 @click.argument("version", required=False)
 def rollback(version: str | None) -> None:
-    """Serve VERSION again: by default, the one before the current table. This pauses the daily refresh."""
-    publisher = _publisher()
+    """Serve VERSION again: by default, the one before the current table. The daily refresh does not undo this."""
+    publisher = Publisher(Settings.from_environment().store(), repairing=version is not None)
     _print_outcome(publisher, publisher.roll_back(version))
 
 
@@ -146,11 +146,10 @@ def _print_changes(old: PriceTable, new: PriceTable, limit: int | None = None) -
 
 
 def _print_outcome(publisher: Publisher, version: str) -> None:
-    say(f"The current version is {version}.")
+    say(f"The current version in {Settings.from_environment().prices} is {version}.")
     _print_hold(publisher)
 
 
 def _print_hold(publisher: Publisher) -> None:
-    if publisher.held:
-        resume = "`loopcost prices import`" + (" or `publish`" if publisher.held == "cards" else "")
-        say(f"The daily refresh is paused by a rollback. The next {resume} resumes it.")
+    for name in publisher.held:
+        say(f"A daily refresh from {name} is paused by a rollback. `loopcost prices import {name}` resumes it.")

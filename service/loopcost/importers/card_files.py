@@ -17,6 +17,9 @@ from loopcost.text_files import text_of
 REQUIRED = ("provider", "model", "input_per_mtok", "output_per_mtok")
 OPTIONAL = ("cache_read_per_mtok", "cache_write_per_mtok", "context_window", "max_output_tokens", "compare_to")
 _BEARS_ON_PRICE = re.compile("pric|cost|rate|fee|tok|curren|unit|cach|context|input|output|discount|tier|batch|compar")
+_OTHER_UNIT = re.compile(
+    r"[€£¥₺]|\b(EUR|GBP|CNY|JPY|TRY)\b|(?i:\beuros?\b|(per|/) ?(1 ?k|1[., ]?000(?![., ]?0)|thousand|token)\b)"
+)
 _SEPARATORS = ",;\t|"
 
 
@@ -66,6 +69,7 @@ def _csv_rows(name: str, text: str) -> Iterator[Row]:
     try:
         for number, cells in enumerate(_records(text, separator), 1):
             filled = [cell.strip() for cell in cells if cell.strip()]
+            _check_cells(f"{name}, row {number}", filled, separator, is_title=number < start)
             if number <= start or not filled or _is_comment(filled) or list(map(_column, cells)) == header:
                 continue
             place = f"{name}, row {number}"
@@ -76,6 +80,14 @@ def _csv_rows(name: str, text: str) -> Iterator[Row]:
             yield Row(place, {column: cell.strip() for column, cell in zip(header, cells, strict=False)}, separator)
     except csv.Error as error:
         raise bad_card(f"{name}, row {number + 1}", None, f"{error}.") from None
+
+
+def _check_cells(place: str, cells: list[str], separator: str, is_title: bool) -> None:
+    for cell in cells:
+        if is_title and (unit := _OTHER_UNIT.search(cell)):
+            raise bad_card(place, None, f"the title says {quoted(unit[0])}. Give US dollars per million tokens.")
+        if any(line.count(separator) >= len(REQUIRED) - 1 for line in cell.split("\n")[1:]):
+            raise bad_card(place, None, "a quote is left open, and swallows the rows after it. Close it.")
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -104,6 +116,8 @@ def _toml_rows(name: str, text: str) -> Iterator[Row]:
         document = {_column(key): value for key, value in tomllib.loads(text, parse_float=Decimal).items()}
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise bad_card(name, None, f"it is not TOML: {error}.") from None
+    if "models" in document and "model" in document:
+        raise bad_card(name, None, "it has both models and model. Call every table [[models]].")
     entries = document.pop("models", None) or document.pop("model", None)
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise bad_card(name, None, "give each model a [[models]] table.")

@@ -7,6 +7,7 @@ from decimal import Decimal
 from loopcost.errors import quoted
 from loopcost.fields import MAX_TOKENS
 
+_FEWEST_TOKENS = 100  # Fewer is the tail of a price that a decimal comma has split.
 _DOLLARS = re.compile(r"(?i)us\$|usd|\$")
 _SPACES = re.compile(r"[\s'\u2019]")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")  # 1,250 is 1.25 to some people and 1250 to others.
@@ -53,6 +54,6 @@ def parse_tokens(cell: str | Decimal) -> int:
         if not re.fullmatch(r"[0-9]+([.,][0-9]+)?([eE]\+?[0-9]{1,2})?", digits):
             raise ValueError(f"{quoted(cell)} is not a number of tokens. Write it out, such as 128000.")
         cell = Decimal(digits.replace(",", "."))
-    if not cell.is_finite() or not 1 <= cell <= MAX_TOKENS or cell != int(cell):
-        raise ValueError(f"give a whole number of tokens from 1 to {MAX_TOKENS}, or leave it empty.")
+    if not cell.is_finite() or not _FEWEST_TOKENS <= cell <= MAX_TOKENS or cell != int(cell):
+        raise ValueError(f"give a whole number of tokens from {_FEWEST_TOKENS} to {MAX_TOKENS}, or leave it empty.")
     return int(cell)

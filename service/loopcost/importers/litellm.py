@@ -78,8 +78,6 @@ def _model(key: str, listed: Any) -> Model:
     base = standard.get(0, {})
     if not _is_whole(base):
         raise Skip("it has no price for both input and output tokens")
-    if not (base["input_per_mtok"] or base["output_per_mtok"] or name.endswith(":free")):
-        raise Skip("its token prices are zero, which this list also writes for unknown ones")
     fee = scaled(entry.input_cost_per_request, 1000) or None
     # A service tier without its own long-context rates would price long calls too low, so it is left out.
     whole = {

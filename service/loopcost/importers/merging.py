@@ -1,5 +1,6 @@
 """Bring a price list into the table, unless it looks broken."""
 
+from collections import Counter
 from datetime import date
 
 from msgspec.structs import astuple, replace
@@ -12,7 +13,9 @@ from loopcost.prices.tariff import Listing
 
 MAX_LOST_PERCENT = 10
 MAX_WILD_PERCENT = 5
+MAX_SELLER_PERCENT = 50
 WILD_FACTOR = 2
+_SMALL_SELLER = 5
 
 
 def merged(
@@ -57,14 +60,20 @@ def check_plausible(old: PriceTable, new: PriceTable, imported: Imported, today:
     shared = [model for model in old.models if model.id in after]
     lost = [model for model in own if model.id not in after]
     wild = [model for model in shared if _moved_wildly(model, after[model.id], today)]
-    for found, among, limit, verb in (
-        (lost, own, MAX_LOST_PERCENT, "drops"),
-        (wild, shared, MAX_WILD_PERCENT, f"moves by over {WILD_FACTOR} times, or drops, a rate of"),
-    ):
-        if 100 * len(found) > limit * len(among):
+    _check_share(f"The {imported.origin} list drops", lost, own, MAX_LOST_PERCENT)
+    _check_share(f"The {imported.origin} list more than doubles or halves a rate of", wild, shared, MAX_WILD_PERCENT)
+
+
+def _check_share(what: str, found: list[Model], among: list[Model], limit: int) -> None:
+    """A whole seller can be broken and still be a small share of the catalog."""
+    sold, affected = (Counter(model.provider for model in models) for models in (among, found))
+    shares = [(len(found), len(among), limit, "models")]
+    shares += [(n, sold[p], MAX_SELLER_PERCENT, f"{p} models") for p, n in affected.items() if sold[p] >= _SMALL_SELLER]
+    for count, out_of, most, kind in shares:
+        if 100 * count > most * out_of:
             detail = (
-                f"The {imported.origin} list {verb} {len(found):,} of {len(among):,} models, such as {found[0].id}. "
-                f"The limit is {limit}%, so nothing was published. `loopcost prices import --force` accepts it."
+                f"{what} {count:,} of {out_of:,} {kind}. The limit is {most}%, so nothing was published. "
+                "`loopcost prices import` shows the changes with --dry-run, and accepts them with --force."
             )
             raise Invalid("implausible_feed", detail)
 

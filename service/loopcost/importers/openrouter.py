@@ -55,8 +55,6 @@ def _model(name: str, listed: dict[str, Any]) -> Model:
     if "text" not in outputs:
         raise Skip("it does not write text")
     rates = _rates(name, entry.pricing)
-    if not (rates.input_per_mtok or rates.output_per_mtok or name.endswith(":free")):
-        raise Skip("its token prices are zero, and it is not listed as free")
     tiers = []
     for override in msgspec.convert(entry.pricing.get("overrides", []), list[dict[str, Any]]):
         if "min_prompt_tokens" not in override:

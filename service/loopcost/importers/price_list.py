@@ -13,6 +13,7 @@ from loopcost.errors import Invalid
 from loopcost.prices.table import Model, Provider
 
 _T = TypeVar("_T")
+_DEAREST_RATE = 2000
 _FLOAT_DIGITS = Context(prec=12)
 REASONING_CAVEAT = "it bills reasoning or citation tokens at rates of their own, which are not counted."
 _SPECIALIST = re.compile(
@@ -58,11 +59,20 @@ def read_entries(
     for name, entry in entries:
         try:
             model = read(name, entry)
+            _check_believable(model)
             if models.setdefault(model.id.lower(), model) is not model:
                 raise Skip("it repeats an earlier entry")
         except (Skip, ValueError, ArithmeticError) as reason:
             skipped.append(Skipped(name, str(reason)))
     return list(models.values()), skipped
+
+
+def _check_believable(model: Model) -> None:
+    for rates in (period.rates for period in model.prices):
+        if not (rates.input_per_mtok or rates.output_per_mtok or model.name.endswith(":free")):
+            raise Skip("its token prices are zero, and it is not named as free")
+        if max(rates.input_per_mtok, rates.output_per_mtok) > _DEAREST_RATE:
+            raise Skip(f"it costs over ${_DEAREST_RATE:,} a million tokens, which looks like a wrong unit")
 
 
 def scaled(price: object, factor: int = 10**6) -> Decimal | None:

@@ -27,6 +27,8 @@ def differences(old: PriceTable, new: PriceTable) -> list[Difference]:
     for name in sorted(before.keys() | after.keys()):
         if name not in before:
             found.append(Difference(name, "added", "input / output", None, _headline(after[name])))
+            if after[name].origin == "card":  # Its author should see every cell as it was read.
+                found += [Difference(name, "added", what, None, now) for what, now in list(_facts(after[name]))[2:]]
         elif name not in after:
             found.append(Difference(name, "removed", "input / output", _headline(before[name]), None))
         elif before[name] != after[name]:

@@ -48,8 +48,7 @@ class Release(Struct, frozen=True):
 
 class Pointer(Struct, frozen=True):
     history: tuple[Release, ...]  # Newest first.
-    # What a rollback took back. Until that is published anew, the daily refresh leaves the table alone.
-    held: Literal["cards", "catalog"] | None = None
+    held: tuple[str, ...] = ()  # The price lists that were rolled back. The daily refresh leaves them alone.
 
     def __post_init__(self) -> None:
         if not self.history or not all(is_version(release.version) for release in self.history):
@@ -72,7 +71,9 @@ def decode_pointer(data: bytes) -> Pointer:
     try:
         return msgspec.json.decode(data, type=Pointer)
     except (ValueError, RecursionError) as error:
-        raise StoreError(f"{POINTER_KEY} is corrupt: {error}. Restore an earlier copy of it, or delete it.") from None
+        raise StoreError(
+            f"{POINTER_KEY} is corrupt: {error}. `loopcost prices rollback VERSION` writes a new one."
+        ) from None
 
 
 def read_catalog(store: Store | None, version: str) -> Catalog | None:

@@ -2,7 +2,6 @@
 
 import contextlib
 from datetime import UTC, datetime
-from typing import Literal
 
 from loopcost.errors import Invalid, quoted
 from loopcost.money import to_json
@@ -23,18 +22,18 @@ from loopcost.store.protocol import (
 
 _HISTORY = 1000  # Older versions drop off the list, and can still be pinned and rolled back to.
 
-Held = Literal["cards", "catalog"] | None
-
 
 class Publisher:
     """Makes one change to the store as it was when this was created. If it has changed since, that fails."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, repairing: bool = False) -> None:
         self._store = store
         self._stored = store.read(POINTER_KEY)
-        pointer = decode_pointer(self._stored.data) if self._stored else None
+        pointer = None
+        with contextlib.suppress(StoreError) if repairing else contextlib.nullcontext():
+            pointer = decode_pointer(self._stored.data) if self._stored else None
         self.history = pointer.history if pointer else ()
-        self.held = pointer.held if pointer else None
+        self.held = pointer.held if pointer else ()
         self._catalogs: dict[str, Catalog] = {}
 
     def current(self) -> Catalog:
@@ -57,12 +56,12 @@ class Publisher:
             raise Invalid("no_earlier_version", "There is no earlier version.")
         return earlier[0]
 
-    def publish(self, table: PriceTable, action: Action) -> str:
+    def publish(self, table: PriceTable, action: Action, origin: str | None = None) -> str:
+        """`origin` is the list that a person imported, which ends any hold on it."""
         data = encode_table(table)
         decode_table(data)  # Nothing is published that the service could not open.
         version = version_of(data)
-        # A new card is no verdict on a catalog that was rolled back.
-        held = self.held if action == "publish" and self.held == "catalog" else None
+        held = tuple(name for name in self.held if name != origin)
         self._write_table(data)
         if not self.history or (version, held) != (self.history[0].version, self.held):
             self._point_to(version, action, held)
@@ -70,11 +69,14 @@ class Publisher:
 
     def roll_back(self, version: str | None = None) -> str:
         target = self.catalog(version or self.previous_version())
-        held: Held = "catalog"
-        with contextlib.suppress(StoreError, Invalid):  # A corrupt table is a reason to roll back.
-            if self.held != "catalog" and self.current().table.models == target.table.models:
-                held = "cards"
-        self._point_to(target.version, "rollback", held)
+        try:
+            left = self.current().table.models if self.history else ()
+        except (StoreError, Invalid):
+            left = ()  # A corrupt table is a reason to roll back. Any list may then be at fault.
+        ids = {model.id for model in left}
+        undone = set(left) - set(target.table.models) | {m for m in target.table.models if m.id not in ids}
+        held = {*self.held, *(model.origin for model in undone if not model.illustrative)}
+        self._point_to(target.version, "rollback", tuple(sorted(held)))
         return target.version
 
     def _write_table(self, data: bytes) -> None:
@@ -86,7 +88,7 @@ class Publisher:
             if self._store.read(key) is None:
                 raise Conflict(f"{key} is being written by someone else. Nothing was published: try again.")
 
-    def _point_to(self, version: str, action: Action, held: Held) -> None:
+    def _point_to(self, version: str, action: Action, held: tuple[str, ...]) -> None:
         now = datetime.now(UTC).replace(microsecond=0)
         history = self.history
         if not history:

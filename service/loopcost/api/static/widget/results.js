@@ -64,9 +64,9 @@ function comparisonTable(view, answer) {
     (key) => t(key),
   );
   const remove = (model) => {
-    const kept = state.listed.filter((name) => name !== model);
+    const kept = [...answer.results, ...answer.unpriced].map((row) => row.model).filter((name) => name !== model);
     const label = t("compare.remove", { model });
-    const canRemove = !view.fixedModels && kept.length < state.listed.length && model !== state.get("model");
+    const canRemove = !view.fixedModels && model !== state.get("model");
     return (
       canRemove &&
       button("×", () => view.change({ models: kept.join() }), { class: "remove", "aria-label": label, title: label })

@@ -60,7 +60,8 @@ function situation(view, name, { answer, problem }) {
   ];
 }
 
-function statusCosts({ locale: { t, money, number, percent } }, { status_line: line }) {
+function statusCosts(view, { status_line: line, warnings }) {
+  const { t, money, number, percent } = view.locale;
   const side = (name) =>
     h(
       "div",
@@ -86,5 +87,9 @@ function statusCosts({ locale: { t, money, number, percent } }, { status_line: l
           t(more ? "status.more" : "status.saves", { percent: percent(line.saving_percent, line.notes.cost) }),
         ),
       ),
+    warningList(
+      view,
+      warnings.filter(({ code }) => code !== "cache_not_modelled"),
+    ),
   ];
 }

@@ -67,7 +67,9 @@ class View {
       this.state.given = before;
       this.change({});
     };
-    fill(this.applied, t("applied"), button(t("undo"), undo));
+    const isApart = "status-source" in changes && this.state.get("status-counted") === "off";
+    fill(this.applied, t(isApart ? "applied-apart" : "applied"), button(t("undo"), undo));
+    this.applied.lastChild.focus({ preventScroll: true }); // The button that was pressed is about to go.
   }
 
   restyle(name, value) {
@@ -203,6 +205,9 @@ class View {
       this.#refusal = this.controls.has(key) ? { [key]: this.explain(problem) } : {};
       this.#withhold(problem.outage ? t("unavailable") : this.explain(problem));
     } else {
+      const { model } = answer.scenario; // Its full name, by which the table knows it.
+      if (model !== this.state.get("model"))
+        return this.change({ model, "status-model": this.state.get("status-model") });
       this.state.learn(answer.scenario);
       fill(this.totals, totals(this, answer));
       fill(this.chart, answer.session && chart(this.locale, answer.session));
