@@ -49,7 +49,7 @@ def send(client, chance, tables):
     both = {
         "model": MODELS[0],
         "requests": CALL,
-        "subagents": [{"model": MODELS[1], "status_line": {"updates": 1, "notes_tokens": 10**6}}],
+        "subagents": [{"model": MODELS[1], "status_line": {"updates": 1, "notes_tokens": 10**6, "output_tokens": 0}}],
     }
     session = {"model": SONNET, "session": CACHED | {"steps": chance.randint(1, 200)}}
     kind = chance.choices(

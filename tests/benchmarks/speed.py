@@ -45,6 +45,7 @@ handler = Mangum(Litestar([answer], logging_config=None, openapi_config=None), l
 _FIRST_ANSWER = """
 from {module} import handler
 assert handler({event!r}, None)["statusCode"] == 200
+import os; os._exit(0)  # Shutting down is no part of a cold start.
 """
 # A child's peak memory starts at its parent's, so each program is measured from a small parent.
 _MEASURE = """
@@ -171,7 +172,7 @@ def scaling():
     def log(sessions):
         return lambda: [line for _ in range(sessions) for line in transcript(_random, 0)]
 
-    report("Ten times the log lines (90,000)", *in_turns(5, (log(300), price_log, 1), (log(30), price_log, 10)), 11)
+    report("Ten times the log lines (90,000)", *in_turns(15, (log(300), price_log, 1), (log(30), price_log, 10)), 11)
 
 
 def logs():
@@ -182,7 +183,7 @@ def logs():
             write_logs(Path(folder, "projects/bench"), 10**9, text_bytes)
             commands = (LOOPCOST, "usage", folder, "--json"), (ccusage, "--offline", "--json")
             environment = os.environ | {"CLAUDE_CONFIG_DIR": folder, "HOME": folder}
-            (ours, peak), (rival, _) = processes_in_turns(3, *commands, env=environment)
+            (ours, peak), (rival, _) = processes_in_turns(5, *commands, env=environment)
         report(name, ours, rival, 1.5, f"{peak:.0f} MB")
     return None
 

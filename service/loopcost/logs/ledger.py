@@ -30,7 +30,8 @@ _SCHEMA = """
 # Of a call's records, the largest counts. Among equals it is the earliest: the original, not a copy.
 _COPIES = """
     SELECT records.rowid, group_concat(records.rowid), max(min(size, 1 << 24) * (1 << 38) - coalesce(at, 0))
-    FROM records LEFT JOIN forks ON fork = family WHERE id != ''
+    FROM records LEFT JOIN forks ON fork = family
+    WHERE id IN (SELECT id FROM records WHERE id != '' GROUP BY id HAVING count(*) > 1)
     GROUP BY id, coalesce(root, family) HAVING count(*) > 1
 """
 _OUTRANKS_ALL = 1 << 24

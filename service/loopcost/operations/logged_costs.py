@@ -19,6 +19,7 @@ from loopcost.prices.tariff import Moment, Tariff
 from loopcost.usage import Usage
 
 _COUNTS = [attrgetter(n) for n in ("input", "cache_read", "cache_write", "cache_write_1h", "output", "web_searches")]
+_UNCOUNTED = REGIONAL | NO_OUTPUT
 _STANDARD_TIERS = ("default", "auto", "on_demand")
 _REMEMBERED_TARIFFS = 10_000
 _LISTED_UNPRICED = 100
@@ -36,7 +37,7 @@ class Priced(Struct, frozen=True):
 
 
 def may_cost_more(session: LoggedSession) -> bool:
-    uncounted = any(call.flags & (REGIONAL | NO_OUTPUT) for call in session.calls)
+    uncounted = any(flags & _UNCOUNTED for flags in {call.flags for call in session.calls})
     return uncounted or session.compacted or has_placeholder_output(session)
 
 
@@ -84,7 +85,7 @@ class LogPricer:
         self._counts["placeholder_output"] += has_placeholder_output(session)
         self._counts["compaction_not_logged"] += session.compacted
         self._counts["undated_calls"] += len([call for call in session.calls if call.at is None])
-        flags = [call.flags for call in session.calls if call.flags > PLACEHOLDER]
+        flags = [call.flags for call in session.calls if call.flags & _UNCOUNTED]
         self._counts["regional_pricing"] += sum(bool(flag & REGIONAL) for flag in flags)
         self._counts["missing_output"] += sum(bool(flag & NO_OUTPUT) for flag in flags)
         groups: defaultdict[tuple[Tariff, int, bool, bool], list[tuple[Call, int]]] = defaultdict(list)

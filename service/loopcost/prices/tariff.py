@@ -14,7 +14,7 @@ from loopcost.prices.table import STANDARD, Model, PeakHours, Period, Rates, Tie
 Moment = date | datetime  # A day takes its base rates. An instant, in UTC, takes peak hours into account.
 
 
-class Tariff(Struct, frozen=True, eq=False):
+class Tariff(Struct, frozen=True, eq=False, gc=False):
     id: str
     model: Model | None  # None for inline rates.
     thresholds: tuple[int, ...]
