@@ -1,25 +1,40 @@
 """The API on AWS Lambda, behind an HTTP API, a REST API or a Function URL."""
 
+import contextlib
 import functools
 import gc
+from collections.abc import Iterator
 from typing import Any
 
-gc.disable()  # Importing makes no garbage, and looking for some takes a tenth of the cold start.
-try:
+
+@contextlib.contextmanager
+def _starting() -> Iterator[None]:
+    """What a cold start makes lives as long as the process, so looking through it for garbage is wasted time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+with _starting():
     from mangum import Mangum
     from mangum.adapter import DEFAULT_TEXT_MIME_TYPES
 
     from loopcost.api.app import create_app
+    from loopcost.errors import Unavailable
     from loopcost.settings import Settings
-finally:
-    gc.freeze()  # What was imported lives as long as the process, so no later collection need walk it.
-    gc.enable()
 
 
 @functools.cache
+@_starting()
 def _adapter() -> Mangum:
     settings = Settings.from_environment()
-    app = create_app(settings.price_server(), settings.origins)
+    server = settings.price_server()
+    app = create_app(server, settings.origins)
+    with contextlib.suppress(Unavailable):  # The request itself is told.
+        server.prices()
     # Mangum would run the lifespan on every invoke, and base64-encode problem documents.
     text_types = [*DEFAULT_TEXT_MIME_TYPES, "application/problem+json", "image/svg+xml"]
     return Mangum(app, lifespan="off", text_mime_types=text_types)
