@@ -19,7 +19,7 @@ from loopcost.api.pages import PAGES
 from loopcost.importers.genai_package import package_as_feed
 from tests.support.aws import http_api_event, moto_server, s3_client
 from tests.support.records import example_session, lines
-from tests.support.scenarios import CACHED, CALL, SONNET, card, codes
+from tests.support.scenarios import CACHED, CALL, CARD_HEADER, SONNET, card, codes
 from tests.support.servers import ROOT, answering, serve_command
 from tests.support.zips import UV, unpacked_zips
 
@@ -108,7 +108,9 @@ def test_publish_roll_back_and_lose_s3(run_function, cli, tmp_path, monkeypatch)
 
             assert quote(SONNET) == ("3", ["bundled_prices"])
             for rate in ("1", "2"):
-                (tmp_path / "acme.csv").write_bytes(card(f"acme,one,{rate},0"))
+                (tmp_path / "acme.csv").write_bytes(
+                    card(f"acme,one,{rate},0,1000000", header=f"{CARD_HEADER},context_window")
+                )
                 cli("prices", "publish", tmp_path / "acme.csv")
                 assert quote() == (rate, [])
             cli("prices", "rollback")
