@@ -16,6 +16,9 @@ class Notice(Answer, frozen=True):
     step: Annotated[Annotated[int, unit("step")] | None, doc("The first step that it affects.", 99)] = None
 
 
+STALE_PRICES = Notice("stale_prices", "Newer prices could not be checked for. These are the last good ones.")
+
+
 class ProblemDocument(Answer, frozen=True):
     """A refusal, as RFC 9457 describes it."""
 

@@ -13,9 +13,9 @@ from loopcost.store.publishing import Publisher
 def handler(event: object = None, context: object = None) -> dict[str, Any]:
     settings = Settings.from_environment()
     publisher = Publisher(settings.store())
-    result: dict[str, Any] = {"outcome": "held", "version": publisher.current().version}
+    today, current = datetime.now(UTC).date(), publisher.current()
+    result: dict[str, Any] = {"outcome": "held", "version": current.version}
     if settings.feed_format not in publisher.held:
-        today, current = datetime.now(UTC).date(), publisher.current()
         imported = import_source(settings.feed_format, settings.feed_url or None)
         table, skipped = merged(current, imported, today, take_over=True)
         check_plausible(current.table, table, imported, today)

@@ -12,7 +12,7 @@ from loopcost.api.endpoints import ENDPOINTS, MAX_LOG_BYTES, Endpoint, Incoming,
 from loopcost.api.pages import PAGES, page
 from loopcost.api.responses import CACHE_SECONDS, AnyRequest, cacheable, problem_response
 from loopcost.decoding import check_scenario_size, convert
-from loopcost.errors import Invalid, TooLarge
+from loopcost.errors import STALE_PRICES, Invalid, TooLarge
 from loopcost.money import to_json
 from loopcost.operations.compare_csv import comparison_csv
 from loopcost.operations.compare_schema import Comparison
@@ -49,7 +49,7 @@ def _handler(endpoint: Endpoint, server: PriceServer) -> HTTPRouteHandler:
         else:
             content = to_json(answer)
         if endpoint.cacheable:
-            stale = any(notice.code == "stale_prices" for notice in getattr(answer, "warnings", ()))
+            stale = STALE_PRICES in getattr(answer, "warnings", ())
             return cacheable(request, content, media_type, headers, _STALE_CACHE_SECONDS if stale else CACHE_SECONDS)
         return Response(
             content, status_code=200, media_type=media_type, headers={**headers, "cache-control": "no-store"}

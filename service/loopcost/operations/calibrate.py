@@ -23,7 +23,6 @@ from loopcost.operations.logged_runs import cache_of, gaps, runs
 from loopcost.operations.pricer import Pricer
 from loopcost.operations.workload import Workload
 from loopcost.prices.catalog import Prices
-from loopcost.prices.pricing import total
 from loopcost.simulation.scenario import MAX_SECONDS, MAX_STEPS, Cache, MixEntry, Pause, Scenario, Session
 
 MAX_ENTRIES = 50
@@ -55,8 +54,8 @@ def calibrate(ledger: Ledger, prices: Prices, model: str | None = None) -> Calib
     for logged in ledger.sessions():
         priced = as_logged.price(logged)
         if sum(group.calls for group in priced) == len(logged.calls):  # A part of a session is no sample.
-            main = max(priced, key=lambda group: total(group.charges))
-            samples.append(_Sample(sum((total(g.charges) for g in priced), ZERO), main.model, shape(logged.calls)))
+            main = max(priced, key=lambda group: group.cost)
+            samples.append(_Sample(sum((g.cost for g in priced), ZERO), main.model, shape(logged.calls)))
     warnings = as_logged.warnings(ledger.findings)
     if not samples:
         reason = next(notice.message for notice in warnings if notice.code == "unpriced_model")

@@ -4,6 +4,7 @@ import csv
 import io
 from decimal import Decimal
 
+from loopcost.errors import STALE_PRICES
 from loopcost.money import plain
 from loopcost.operations.compare_schema import Comparison, Reference
 
@@ -27,7 +28,7 @@ def comparison_csv(comparison: Comparison) -> str:
     writer = csv.DictWriter(out, _COLUMNS)
     writer.writeheader()
     prices = {"prices_version": comparison.prices.version, "prices_at": comparison.prices.at}
-    stale = [notice.code for notice in comparison.warnings if notice.code == "stale_prices"]
+    stale = [STALE_PRICES.code] if STALE_PRICES in comparison.warnings else []
     for row in comparison.results:
         own = {
             "model": _text(row.model),

@@ -24,6 +24,12 @@ _STANDARD_TIERS = ("default", "auto", "on_demand")
 _REMEMBERED_TARIFFS = 10_000
 _LISTED_UNPRICED = 100
 _SUGGESTIONS_FOR = 5
+_FLOOR_REASONS = {
+    "placeholder_output": "Sessions whose output counts are placeholders, so that the total is a floor",
+    "compaction_not_logged": "Sessions that were compacted by calls that are not logged",
+    "missing_output": "Calls with no output count, of which only the prompt is priced",
+    "regional_pricing": "Calls that ran in a named region, which may cost more than the list price",
+}
 
 
 class Priced(Struct, frozen=True):
@@ -34,6 +40,10 @@ class Priced(Struct, frozen=True):
     charges: list[Charge]
     reread_cost: Decimal
     cache_miss_cost: Decimal
+
+    @property
+    def cost(self) -> Decimal:
+        return total(self.charges)
 
 
 def may_cost_more(session: LoggedSession) -> bool:
@@ -131,7 +141,10 @@ class LogPricer:
     def unpriced(self) -> list[UnpricedCalls]:
         return [UnpricedCalls(model, reason, *sums) for (model, reason), sums in self._unpriced.items()]
 
-    def floor_warnings(self, findings: Findings) -> list[Notice]:
+    def is_floor(self, findings: Findings) -> bool:
+        return bool(self._unpriced or findings.unreadable or any(self._counts[code] for code in _FLOOR_REASONS))
+
+    def _floor_warnings(self, findings: Findings) -> list[Notice]:
         """The reasons that the real bill is likely higher."""
         found = []
         for index, entry in enumerate(self.unpriced()):
@@ -144,16 +157,12 @@ class LogPricer:
         if findings.unreadable:
             message = f"Lines that could not be read: {findings.unreadable:,}. The first: {findings.first_unreadable}."
             found.append(Notice("unreadable_lines", message))
-        reasons = {
-            "placeholder_output": "Sessions whose output counts are placeholders, so that the total is a floor",
-            "compaction_not_logged": "Sessions that were compacted by calls that are not logged",
-            "missing_output": "Calls with no output count, of which only the prompt is priced",
-            "regional_pricing": "Calls that ran in a named region, which may cost more than the list price",
-        }
-        return found + [Notice(code, f"{text}: {n:,}.") for code, text in reasons.items() if (n := self._counts[code])]
+        return found + [
+            Notice(code, f"{text}: {n:,}.") for code, text in _FLOOR_REASONS.items() if (n := self._counts[code])
+        ]
 
     def warnings(self, findings: Findings) -> list[Notice]:
-        found = [*self._prices.warnings, *self.floor_warnings(findings), *distinct(self._notices)]
+        found = [*self._prices.warnings, *self._floor_warnings(findings), *distinct(self._notices)]
         if self._at is None and (undated := self._counts["undated_calls"]):
             found.append(Notice("undated_calls", f"Calls with no time, priced at today's rates: {undated:,}."))
         return found

@@ -1,7 +1,6 @@
 """See a logged session as the simulator does: runs of calls that each extend one history."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -49,10 +48,10 @@ def prompts_of(run: list[Call], context: Context | None = None) -> Prompts:
     return replace(prompts, tokens=tokens, reusable=reusable)
 
 
-def cache_of(calls: list[Call], hit_rate: Decimal | None = None) -> Cache | None:
+def cache_of(calls: list[Call]) -> Cache | None:
     """How the session cached, in a form that any model can be priced with. None if it did not."""
     if not any(call.cache_read or call.cache_write or call.cache_write_1h for call in calls):
         return None
     if sum(call.cache_write_1h - call.cache_write for call in calls) > 0:
-        return Cache(HOUR, hit_rate, or_nearest_ttl=True)
-    return Cache(hit_rate=hit_rate)
+        return Cache(HOUR, or_nearest_ttl=True)
+    return Cache()

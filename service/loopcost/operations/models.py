@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import asdict
 
-from loopcost.errors import NotFound, Unpriceable, quoted
+from loopcost.errors import STALE_PRICES, NotFound, Unpriceable, quoted
 from loopcost.fields import Answer, Request, TokenTotal, doc, unit
 from loopcost.operations.answers import Warnings
 from loopcost.prices.cache_rules import CacheRule
@@ -159,7 +159,7 @@ def describe_table(prices: Prices) -> TableInfo:
 
 
 def health(prices: Prices) -> Health:
-    stale = any(notice.code == "stale_prices" for notice in prices.warnings)
+    stale = STALE_PRICES in prices.warnings
     return Health("stale" if stale else "ok", prices.catalog.version, _age_days(prices), list(prices.warnings))
 
 

@@ -66,8 +66,8 @@ def replay(ledger: Ledger, prices: Prices, changes: Changes) -> Replay:
     for session in ledger.sessions():
         priced = as_logged.price(session)
         whole = sum(group.calls for group in priced) == len(session.calls)
-        cache = _cache(session, as_logged, target, changes)
-        own_cache = _cache(session, as_logged, target, Changes())
+        own_cache = _measured_cache(session, as_logged, target)
+        cache = _changed_cache(own_cache, changes)
         cost = ZERO
         for run in runs(session.calls):
             own = as_logged.tariff(run[0])
@@ -79,7 +79,7 @@ def replay(ledger: Ledger, prices: Prices, changes: Changes) -> Replay:
             charges = _charges(run, tariff, cache, changes.context, warnings)
             bill.add("replay", tariff.id, charges)
             cost += total(charges)
-        logged = sum((total(group.charges) for group in priced), ZERO) if whole else None
+        logged = sum((group.cost for group in priced), ZERO) if whole else None
         sessions.append(ReplayedSession(session.name, cost, logged))
         calls += len(session.calls)
         warnings = distinct(warnings)
@@ -109,16 +109,20 @@ def replay(ledger: Ledger, prices: Prices, changes: Changes) -> Replay:
     )
 
 
-def _cache(session: LoggedSession, as_logged: LogPricer, target: Tariff | None, changes: Changes) -> Cache | None:
+def _changed_cache(own: Cache | None, changes: Changes) -> Cache | None:
     """The session's own misses are kept. A perfect cache would show a saving that no change made."""
-    logged = cache_of(session.calls)
-    if changes.no_cache or logged is None:
-        return None if changes.no_cache else changes.cache
-    wanted = changes.cache or logged
-    if wanted.ttl_seconds is None:
-        wanted = replace(logged, hit_rate=wanted.hit_rate)
-    if wanted.hit_rate is not None:
-        return wanted
+    wanted = changes.cache
+    if changes.no_cache:
+        return None
+    if own is None or wanted is None:
+        return own or wanted
+    hit_rate = own.hit_rate if wanted.hit_rate is None else wanted.hit_rate
+    return replace(own if wanted.ttl_seconds is None else wanted, hit_rate=hit_rate)
+
+
+def _measured_cache(session: LoggedSession, as_logged: LogPricer, target: Tariff | None) -> Cache | None:
+    if (logged := cache_of(session.calls)) is None:
+        return None
     possible = 0
     for run in runs(session.calls):
         prompts, own = prompts_of(run), as_logged.tariff(run[0])
@@ -126,7 +130,7 @@ def _cache(session: LoggedSession, as_logged: LogPricer, target: Tariff | None, 
         policy = cache_policy(logged, tariff, "session") if tariff else None
         possible += sum(meter(prompts, policy).cache_read if policy else prompts.reusable)
     read = sum(call.cache_read for call in session.calls)
-    return replace(wanted, hit_rate=rounded(Decimal(read) / possible, 6) if read < possible else EVERY_HIT)
+    return replace(logged, hit_rate=rounded(Decimal(read) / possible, 6) if read < possible else EVERY_HIT)
 
 
 def _charges(

@@ -70,7 +70,7 @@ def usage(ledger: Ledger, prices: Prices, model: str | None = None, limit: int |
     return UsageReport(
         **everything.spend(),
         currency="USD",
-        is_floor=bool(pricer.floor_warnings(ledger.findings)),
+        is_floor=pricer.is_floor(ledger.findings),
         by_model=sorted((ModelSpend(**t.spend(), model=m) for m, t in by_model.items()), key=by_cost, reverse=True),
         sessions=len(sessions),
         by_session=sorted(sessions, key=by_cost, reverse=True)[:limit],

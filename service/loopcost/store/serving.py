@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from loopcost.errors import Notice, Unavailable, Unpriceable, quoted
+from loopcost.errors import STALE_PRICES, Notice, Unavailable, Unpriceable, quoted
 from loopcost.prices.catalog import Catalog, Prices, bundled_catalog
 from loopcost.store.protocol import POINTER_KEY, Store, StoreError, decode_pointer, read_catalog
 
@@ -19,7 +19,6 @@ WAIT_SECONDS = 2.0
 MAX_PINNED = 4
 _RETRY_SECONDS = 5.0
 
-_STALE = Notice("stale_prices", "Newer prices could not be checked for. These are the last good ones.")
 _EMPTY = Notice("bundled_prices", "No price table has been published yet, so the bundled one is served.")
 _T = TypeVar("_T")
 _log = logging.getLogger("loopcost")
@@ -67,7 +66,7 @@ class PriceServer:
         except StoreError as error:
             _log.warning("Cannot check for new prices: %s", error)
             if self._current:
-                self._current = replace(self._current, warnings=(_STALE,))
+                self._current = replace(self._current, warnings=(STALE_PRICES,))
         wait = self._ttl if self._current else min(self._ttl, _RETRY_SECONDS)
         self._check_at = max(self._clock() + wait, self._quiet_until)
 
