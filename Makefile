@@ -45,15 +45,15 @@ openapi: $(UV)  ## Regenerate openapi/openapi.json and docs/codes.md
 
 prices: $(UV)  ## Regenerate the bundled price table from the locked genai-prices, with LiteLLM's facts
 	.tools/bin/python -m pip download --quiet --no-deps --dest build/facts litellm==$(LITELLM)
-	$(RUN) --extra genai-prices python -m loopcost.importers.bundle build/facts/litellm-$(LITELLM)-*.whl
+	$(RUN) --extra genai-prices python -m loopcost.feeds.bundle build/facts/litellm-$(LITELLM)-*.whl
 
 presets: $(UV)  ## Fit the presets on the logs in LOGS and the tables in SESSIONS
-	$(RUN) python -m tests.accuracy.fit_presets $(LOGS) $(SESSIONS)
+	$(RUN) python -m tests.tools.accuracy.fit_presets $(LOGS) $(SESSIONS)
 
 accuracy: $(UV)  ## Backtest presets and forecasts on the logs in LOGS and the tables in SESSIONS, and draw docs/backtest.svg
-	$(RUN) python -m tests.accuracy.backtest $(LOGS) $(SESSIONS) docs/backtest.svg
-	$(RUN) python -m tests.accuracy.forecast_backtest $(LOGS) $(SESSIONS)
-	$(RUN) python -m tests.accuracy.forecast_calibration $(LOGS) $(SESSIONS)
+	$(RUN) python -m tests.tools.accuracy.backtest $(LOGS) $(SESSIONS) docs/backtest.svg
+	$(RUN) python -m tests.tools.accuracy.forecast_backtest $(LOGS) $(SESSIONS)
+	$(RUN) python -m tests.tools.accuracy.forecast_calibration $(LOGS) $(SESSIONS)
 
 build: $(UV)  ## Build the Lambda zips into build/
 	$(RUN) python infra/build.py --uv $(UV)
@@ -68,11 +68,11 @@ deploy: build  ## Deploy to the AWS account and region of your environment; PARA
 	@$(SAM) list stack-outputs --stack-name $(STACK) --output json | $(RUN) python infra/print_outputs.py
 
 bench: $(UV)  ## Measure speed against the targets; ARGS names the rows
-	$(RUN) --group test python -m tests.benchmarks.speed $(ARGS)
+	$(RUN) --group test python -m tests.tools.benchmarks.speed $(ARGS)
 
 safety: $(UV)  ## Time the most expensive requests, then send 100,000 while tables change
-	$(RUN) --group test python -m tests.benchmarks.worst_cases
-	$(RUN) --group test python -m tests.benchmarks.soak
+	$(RUN) --group test python -m tests.tools.benchmarks.worst_cases
+	$(RUN) --group test python -m tests.tools.benchmarks.soak
 
 clients: $(UV)  ## Generate a Python client and TypeScript types, and call the server with each; needs npm
 	$(RUN) --group test --group clients pytest tests/clients/client_checks.py

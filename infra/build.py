@@ -19,7 +19,14 @@ _SERVING = ("anyio", "idna", "litestar", "mangum", "multidict", "multipart", "sn
 _PACKAGES = {"api": (*_SHARED, *_SERVING, "babel", "tzdata", "zstandard"), "refresh": _SHARED}
 # Litestar imports PyYAML, which the API never calls and which loads without its compiled part.
 _LEFT_OUT = {
-    "api": ("loopcost/cli/", "loopcost/importers/", "babel/messages/", "zstandard/_cffi.", "yaml/_yaml."),
+    "api": (
+        "loopcost/cli/",
+        "loopcost/cards/",
+        "loopcost/feeds/",
+        "babel/messages/",
+        "zstandard/_cffi.",
+        "yaml/_yaml.",
+    ),
     "refresh": ("loopcost/cli/", "loopcost/api/"),
 }
 # Babel has 30 MB of locales. The API needs those of the languages that it writes tables in.

@@ -10,8 +10,8 @@ from datetime import date, timedelta
 import pytest
 
 from loopcost.core.refusals import Refusal
-from loopcost.importers.genai_package import package_as_feed
-from loopcost.importers.sources import SOURCES
+from loopcost.feeds.genai_package import package_as_feed
+from loopcost.feeds.sources import SOURCES
 from loopcost.prices.catalog import bundled_catalog
 from loopcost.prices.differences import differences
 from loopcost.refresh_handler import handler

@@ -9,17 +9,17 @@ The names in `__all__` are the whole public API, and they keep working in later 
 """
 
 from loopcost.core.refusals import Refusal
-from loopcost.operations.actuals.calibrate import Calibration
-from loopcost.operations.actuals.forecast_schema import Forecast
-from loopcost.operations.actuals.replay import Replay
-from loopcost.operations.actuals.usage_schema import UsageReport
-from loopcost.operations.catalog.models import ModelList
-from loopcost.operations.forecast.advice_schema import Advice, AdviceRequest, Assumptions
-from loopcost.operations.forecast.budget import Budget, BudgetRequest
-from loopcost.operations.forecast.compare_candidates import Filter
-from loopcost.operations.forecast.compare_schema import CompareRequest, Comparison
-from loopcost.operations.forecast.diff import Diff
-from loopcost.operations.forecast.estimate_schema import Estimate
+from loopcost.operations.advice.schema import Advice, AdviceRequest, Assumptions
+from loopcost.operations.budget import Budget, BudgetRequest
+from loopcost.operations.calibrate import Calibration
+from loopcost.operations.compare.candidates import Filter
+from loopcost.operations.compare.schema import CompareRequest, Comparison
+from loopcost.operations.diff import Diff
+from loopcost.operations.estimate.schema import Estimate
+from loopcost.operations.forecast.schema import Forecast
+from loopcost.operations.models import ModelList
+from loopcost.operations.replay import Replay
+from loopcost.operations.usage.schema import UsageReport
 from loopcost.python_api import advice, budget, calibrate, compare, diff, estimate, forecast, models, replay, usage
 from loopcost.scenario.schema import (
     Cache,

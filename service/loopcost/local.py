@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from loopcost.core.decoding import convert
 from loopcost.core.limits import LOCAL_LIMITS
-from loopcost.operations.actuals.log_request import LogRequest
+from loopcost.operations.log_request import LogRequest
 from loopcost.operations.registry import LogOperation, Operation
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.settings import Settings
 from loopcost.store.serving import PriceServer
 
 if TYPE_CHECKING:
-    from loopcost.logs.files import Progress
+    from loopcost.logs.input.files import Progress
 
 _R = TypeVar("_R")
 _L = TypeVar("_L", bound=LogRequest)
@@ -35,7 +35,7 @@ def answer_about_logs(
     *,
     in_workers: bool = False,
 ) -> _A:
-    from loopcost.logs.files import read_logs  # `import loopcost` loads this module, and so does a cold start.
+    from loopcost.logs.input.files import read_logs  # `import loopcost` loads this module, and so does a cold start.
 
     request = convert(document, operation.request_type)
     prices = _prices(server, None)

@@ -17,17 +17,17 @@ from loopcost.core.decoding import parse_json
 from loopcost.core.limits import LOCAL_LIMITS
 from loopcost.core.refusals import Invalid
 from loopcost.operations import registry
-from loopcost.operations.actuals.calibrate import Calibration
-from loopcost.operations.actuals.forecast_schema import Forecast
-from loopcost.operations.actuals.log_request import LogRequest
-from loopcost.operations.actuals.replay import Replay
-from loopcost.operations.actuals.usage_schema import UsageReport
-from loopcost.operations.catalog.models import ModelList
-from loopcost.operations.forecast.advice_schema import Advice, AdviceRequest
-from loopcost.operations.forecast.budget import Budget, BudgetRequest
-from loopcost.operations.forecast.compare_schema import CompareRequest, Comparison
-from loopcost.operations.forecast.diff import Diff
-from loopcost.operations.forecast.estimate_schema import Estimate
+from loopcost.operations.advice.schema import Advice, AdviceRequest
+from loopcost.operations.budget import Budget, BudgetRequest
+from loopcost.operations.calibrate import Calibration
+from loopcost.operations.compare.schema import CompareRequest, Comparison
+from loopcost.operations.diff import Diff
+from loopcost.operations.estimate.schema import Estimate
+from loopcost.operations.forecast.schema import Forecast
+from loopcost.operations.log_request import LogRequest
+from loopcost.operations.models import ModelList
+from loopcost.operations.replay import Replay
+from loopcost.operations.usage.schema import UsageReport
 from loopcost.scenario.schema import Cache, Context, Scenario
 from loopcost.scenario.terms import Terms
 from loopcost.settings import Settings

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from loopcost.core.refusals import Unavailable
-from loopcost.importers.sources import address_of, facts_place, import_source
-from loopcost.importers.updating import updated
+from loopcost.feeds.sources import address_of, facts_place, import_source
+from loopcost.feeds.updating import updated
 from loopcost.settings import Settings
 from loopcost.store.publishing import Publisher
 

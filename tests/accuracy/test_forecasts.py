@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.accuracy.forecast_backtest import (
+from tests.tools.accuracy.forecast_backtest import (
     benchmark_costs,
     coverage,
     made_calendars,
@@ -13,8 +13,8 @@ from tests.accuracy.forecast_backtest import (
     real_calendar,
     session_costs,
 )
-from tests.accuracy.forecast_calibration import errors
-from tests.accuracy.forecast_samples import FOLDERS, read_sessions
+from tests.tools.accuracy.forecast_calibration import errors
+from tests.tools.accuracy.forecast_samples import FOLDERS, read_sessions
 
 
 @pytest.mark.parametrize("spread", [0.7, 1, 1.2])

@@ -3,7 +3,7 @@ from statistics import NormalDist, mean
 
 import pytest
 
-from tests.accuracy.people import new_person
+from tests.tools.accuracy.people import new_person
 
 
 def test_a_balanced_sample_gives_the_textbook_variances():

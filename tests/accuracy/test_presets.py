@@ -6,10 +6,10 @@ import pytest
 
 from loopcost.costing.checks import EQUAL_TOKENS
 from loopcost.scenario.presets import PRESETS_FILE, presets
-from tests.accuracy import backtest
-from tests.accuracy.backtest import median_error, told_nothing, told_the_size, told_the_steps, total_error
-from tests.accuracy.fit_presets import PEOPLES_PRESETS, fitted_file, is_typical, of_agent
-from tests.accuracy.runs import all_runs
+from tests.tools.accuracy import backtest
+from tests.tools.accuracy.backtest import median_error, told_nothing, told_the_size, told_the_steps, total_error
+from tests.tools.accuracy.fit_presets import PEOPLES_PRESETS, fitted_file, is_typical, of_agent
+from tests.tools.accuracy.runs import all_runs
 
 
 @pytest.fixture(scope="module")

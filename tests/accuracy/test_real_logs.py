@@ -3,16 +3,16 @@ from statistics import mean
 
 import pytest
 
-from loopcost.operations.actuals.calibrate import CalibrateRequest, calibrate
-from loopcost.operations.actuals.replay import ReplayRequest, replay
-from loopcost.operations.actuals.usage import usage
-from loopcost.operations.actuals.usage_schema import UsageRequest
-from loopcost.operations.forecast.advice import advise
-from loopcost.operations.forecast.advice_schema import AdviceRequest
-from loopcost.operations.forecast.compare import compare
-from loopcost.operations.forecast.compare_schema import CompareRequest
-from tests.accuracy.backtest import calibration, coverages
-from tests.accuracy.samples import FOLDERS, PRICES, expected_rows, model_of, read
+from loopcost.operations.advice import advise
+from loopcost.operations.advice.schema import AdviceRequest
+from loopcost.operations.calibrate import CalibrateRequest, calibrate
+from loopcost.operations.compare import compare
+from loopcost.operations.compare.schema import CompareRequest
+from loopcost.operations.replay import ReplayRequest, replay
+from loopcost.operations.usage import usage
+from loopcost.operations.usage.schema import UsageRequest
+from tests.tools.accuracy.backtest import calibration, coverages
+from tests.tools.accuracy.samples import FOLDERS, PRICES, expected_rows, model_of, read
 
 
 def test_every_session_matches_its_row_exactly(real_logs):

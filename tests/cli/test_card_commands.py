@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from msgspec.structs import replace
 
-from loopcost.importers.cards import lay_cards
+from loopcost.cards.reading import lay_cards
 from loopcost.prices.catalog import Catalog
 from tests.support.scenarios import CALL, CARD_HEADER, PRICES, ask, card
 

@@ -85,7 +85,7 @@ def test_a_rollback_lists_the_cards_that_it_changes_and_how_to_undo_it(cli, acme
 
 
 def test_the_list_reads_only_the_last_tables_unless_asked(cli, acme, folder, monkeypatch):
-    monkeypatch.setattr("loopcost.cli.price_commands._READ", 1)
+    monkeypatch.setattr("loopcost.cli.prices._READ", 1)
     cli("prices", "publish", acme("acme,one,1,2"))
     assert [(v["state"], v["cards"]) for v in listed(cli)["versions"]] == [("good", ["acme"]), ("not read", None)]
     assert [v["cards"] for v in listed(cli, "--all")["versions"]] == [["acme"], []]

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from loopcost.logs import files as log_files
+from loopcost.cli import usage as usage_json
 from loopcost.logs import ledger
-from loopcost.reports import usage_json
+from loopcost.logs.input import files as log_files
 from tests.support.records import claude, example_session, lines
 
 

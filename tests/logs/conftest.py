@@ -7,9 +7,9 @@ from loopcost.core.limits import LOCAL_LIMITS
 from loopcost.core.money import to_json
 from loopcost.core.problem_document import ProblemDocument
 from loopcost.core.refusals import Refusal
-from loopcost.logs.files import read_body
-from loopcost.operations.actuals import usage as operation
-from loopcost.operations.actuals.usage_schema import UsageRequest
+from loopcost.logs.input.files import read_body
+from loopcost.operations import usage as operation
+from loopcost.operations.usage.schema import UsageRequest
 from tests.support.records import lines
 from tests.support.scenarios import PRICES
 

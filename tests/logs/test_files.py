@@ -8,7 +8,8 @@ import sys
 import pytest
 import zstandard
 
-from loopcost.logs import archives, copies, framing
+from loopcost.logs import copies
+from loopcost.logs.input import archives, framing
 from tests.support.records import chat, claude, lines
 from tests.support.scenarios import codes
 
@@ -151,9 +152,9 @@ def test_python_reads_large_logs_in_any_script_and_prints_nothing(tmp_path):
         (tmp_path / f"{n}.jsonl").write_text(lines(chat(f"c{n}")))
     script = f"""
 import asyncio, multiprocessing, sys
-import loopcost, loopcost.logs.files
+import loopcost, loopcost.logs.input.files
 multiprocessing.set_start_method("spawn")
-loopcost.logs.files._BATCH_BYTES = 300
+loopcost.logs.input.files._BATCH_BYTES = 300
 sys.exit(asyncio.run(asyncio.to_thread(loopcost.usage, [{str(tmp_path)!r}])).calls)
 """
     (tmp_path / "script.py").write_text(script)

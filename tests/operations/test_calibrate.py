@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from loopcost.core.money import to_json
 from loopcost.logs.ledger import Ledger
-from loopcost.operations.actuals.calibrate import CalibrateRequest, calibrate
+from loopcost.operations.calibrate import CalibrateRequest, calibrate
 from tests.support.records import claude, example_session, lines
 from tests.support.scenarios import PRICES, ask
 

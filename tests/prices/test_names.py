@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from loopcost.cards.reading import with_cards
 from loopcost.core.refusals import Refusal
-from loopcost.importers.cards import with_cards
 from loopcost.prices.catalog import Catalog, bundled_catalog
 from tests.support.scenarios import CACHED, CALL, PRICES, ask, card, codes
 

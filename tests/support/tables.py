@@ -1,6 +1,6 @@
 """Publish rate cards without the command line."""
 
-from loopcost.importers.cards import with_cards
+from loopcost.cards.reading import with_cards
 from loopcost.store.publishing import Publisher
 from tests.support.scenarios import card
 

@@ -17,7 +17,7 @@ from loopcost.core.decoding import convert
 from loopcost.core.money import to_json
 from loopcost.core.refusals import Invalid, TooLarge
 from loopcost.core.warnings import STALE_PRICES
-from loopcost.operations.forecast.compare_schema import Comparison
+from loopcost.operations.compare.schema import Comparison
 from loopcost.reports.compare_csv import comparison_csv
 from loopcost.store.serving import PriceServer
 

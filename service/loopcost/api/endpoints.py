@@ -9,8 +9,8 @@ from loopcost.api.limits import HTTP_LIMITS
 from loopcost.api.log_query import UsageQuery
 from loopcost.core.decoding import convert, parse_json
 from loopcost.core.fields import Request, doc
-from loopcost.operations.catalog.models import Health, ModelDetail, TableInfo, describe_model, describe_table, health
-from loopcost.operations.forecast.compare_schema import Comparison
+from loopcost.operations.compare.schema import Comparison
+from loopcost.operations.models import Health, ModelDetail, TableInfo, describe_model, describe_table, health
 from loopcost.operations.registry import OPERATIONS, LogOperation, Operation
 from loopcost.scenario.schema import Scenario
 from loopcost.store.serving import PriceServer
@@ -109,7 +109,7 @@ def _log_endpoint(operation: LogOperation[Any, Any]) -> Endpoint:
     """The body is the log, and the query holds the options."""
 
     def answer(incoming: Incoming) -> object:
-        from loopcost.logs.files import read_body  # The readers would slow a cold start.
+        from loopcost.logs.input.files import read_body  # The readers would slow a cold start.
 
         request, prices = incoming.query.request(), incoming.server.prices()
         request.check(prices)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from loopcost.core.decoding import convert
 from loopcost.core.fields import Request, doc
-from loopcost.logs.readers import Format
-from loopcost.operations.actuals.log_request import map_from_text
-from loopcost.operations.actuals.usage_groups import Grouping
-from loopcost.operations.actuals.usage_schema import UsageRequest
+from loopcost.logs.formats import Format
+from loopcost.operations.log_request import map_from_text
+from loopcost.operations.usage.groups import Grouping
+from loopcost.operations.usage.schema import UsageRequest
 from loopcost.scenario.schema import ModelName
 from loopcost.scenario.terms import terms_from_text
 

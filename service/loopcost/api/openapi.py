@@ -15,7 +15,7 @@ from loopcost.api.endpoints import ENDPOINTS, Endpoint
 from loopcost.api.responses import MEDIA_TYPES
 from loopcost.core.codes import REFUSALS, WARNINGS
 from loopcost.core.problem_document import ProblemDocument
-from loopcost.operations.forecast.compare_schema import Comparison
+from loopcost.operations.compare.schema import Comparison
 
 Schema = dict[str, Any]
 

@@ -1,13 +1,20 @@
 """`loopcost calibrate`: turn logs into a scenario."""
 
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from loopcost.cli.log_options import PATHS_HELP, as_model_option, ask_about_logs, log_options
+from loopcost.cli.terminal import print_table, print_warnings, say
+from loopcost.core.currencies import for_people
+from loopcost.core.money import plain
+from loopcost.operations.calibrate import Calibration
 from loopcost.operations.registry import CALIBRATE
-from loopcost.reports.calibrate_text import print_calibration
+from loopcost.scenario.schema import MixEntry
 
 
 @click.command(epilog=PATHS_HELP)
@@ -17,3 +24,36 @@ from loopcost.reports.calibrate_text import print_calibration
 def calibrate(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
     """Turn logs into a scenario that holds numbers only."""
     print_calibration(ask_about_logs(CALIBRATE, paths, flags), as_json)
+
+
+def print_calibration(found: Calibration, as_json: bool) -> None:
+    """Beside JSON, the words go to standard error, where whoever saves the file still sees them."""
+    money, tell = partial(for_people, currency=found.currency), partial(say, aside=as_json)
+    if as_json:
+        # Shares are no money, and read best as the numbers that they are.
+        as_numbers = msgspec.json.Encoder(decimal_format=_as_number)
+        click.echo(msgspec.json.format(as_numbers.encode(found.scenario)))
+    else:
+        print_table(
+            (">Sessions", ">Steps", ">Initial", ">Added", ">Output", "Other model"), map(_row, found.scenario.mix)
+        )
+        if any(entry.same_session for entry in found.scenario.mix):
+            say("A row with + holds further calls of the sessions above it, such as a subagent's on another model.")
+        say(f"The scenario's model is {found.scenario.model}. Add --json to print it for estimate, compare and advice.")
+    logged = f"{'at least ' if found.is_floor and not found.may_be_high else ''}{money(found.logged_mean)}"
+    tell(f"At today's rates, the mean session costs {logged} in the logs, and {money(found.simulated_mean)} here.")
+    if found.sessions > 1:
+        tell(f"The scenario is all {found.sessions:,} sessions together, and --per-day would repeat all of them.")
+    tell("For a team's month: loopcost estimate FILE --users 40 --sessions-per-day 4")
+    tell("For a period at the logs' own pace, with a range: loopcost forecast PATH --from DAY --to DAY --users 40")
+    print_warnings(found.warnings, aside=as_json)
+
+
+def _row(entry: MixEntry) -> tuple[object, ...]:
+    session = entry.session
+    sizes = (session.steps, session.initial_tokens, session.added_tokens_per_step, session.output_tokens_per_step)
+    return ("+" if entry.same_session else entry.count, *sizes, entry.model)
+
+
+def _as_number(share: Decimal) -> msgspec.Raw:
+    return msgspec.Raw(plain(share))

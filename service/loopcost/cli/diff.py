@@ -1,5 +1,6 @@
 """`loopcost diff`: a cost gate for CI."""
 
+from decimal import Decimal
 from typing import IO, Any
 
 import click
@@ -7,9 +8,11 @@ import click
 from loopcost import local
 from loopcost.cli.options import json_option, terms_of, terms_options
 from loopcost.cli.scenario_input import field_options, read_scenario
+from loopcost.cli.terminal import print_footer, print_json, print_table, say
+from loopcost.core.currencies import for_people
+from loopcost.core.money import plain
+from loopcost.operations.diff import Diff
 from loopcost.operations.registry import DIFF
-from loopcost.reports.diff_text import print_diff
-from loopcost.reports.terminal import print_json
 
 _COST_ROSE_TOO_MUCH = 3  # 1 is a refusal, and 2 a mistake in the flags.
 
@@ -40,3 +43,37 @@ def diff(old: IO[bytes], new: IO[bytes], fail_above: str | None, as_json: bool, 
 def _with_terms(scenario: dict[str, Any], terms: dict[str, Any]) -> dict[str, Any]:
     own = scenario.get("terms") or {}
     return scenario | {"terms": own | terms} if terms and isinstance(own, dict) else scenario
+
+
+def print_diff(answer: Diff) -> None:
+    currency = answer.currency
+    say(f"A run {_movement(answer.old_cost, answer.new_cost, answer.change_percent, currency)}.")
+    if answer.old_per_month is not None and answer.new_per_month is not None:
+        say(f"A month {_movement(answer.old_per_month, answer.new_per_month, answer.month_change_percent, currency)}.")
+    elif (answer.old_per_month, answer.new_per_month) != (None, None):
+        say("Only one of the two has a volume, so their months are not compared.")
+    if answer.old_models != answer.new_models:
+        say(f"It ran on {', '.join(answer.old_models)}, and now runs on {', '.join(answer.new_models)}.")
+    if answer.changes:
+        say()
+        headings = ("Part", "Meter", ">Old quantity", ">New quantity", ">Old cost", ">New cost", ">Change")
+        rows = [
+            (c.part, c.meter, c.old_quantity, c.new_quantity, c.old_cost, c.new_cost, _signed(c.change, currency))
+            for c in answer.changes
+        ]
+        print_table(headings, rows, currency)
+    if answer.fail_above is not None:
+        verdict = "FAILED: the cost rose by more than" if answer.failed else "Passed: the cost rose by no more than"
+        say(f"{verdict} {plain(answer.fail_above)}%.")
+    print_footer(answer.prices, answer.warnings)
+
+
+def _movement(before: Decimal, after: Decimal, percent: str | None, currency: str) -> str:
+    if before == after:
+        return f"still costs {for_people(after, currency)}"
+    share = f", {percent.lstrip('-')}% {'more' if after > before else 'less'}" if percent else ""
+    return f"goes from {for_people(before, currency)} to {for_people(after, currency)}{share}"
+
+
+def _signed(amount: Decimal, currency: str) -> str:
+    return f"{'+' if amount > 0 else ''}{for_people(amount, currency)}"

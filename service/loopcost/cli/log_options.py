@@ -10,8 +10,8 @@ import click
 
 from loopcost import local
 from loopcost.cli.options import terms_of, terms_options
-from loopcost.logs.readers import Format
-from loopcost.operations.actuals.log_request import LogRequest, map_from_text
+from loopcost.logs.formats import Format
+from loopcost.operations.log_request import LogRequest, map_from_text
 from loopcost.operations.registry import LogOperation
 
 _F = TypeVar("_F", bound=Callable[..., Any])

@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
+from loopcost.cli.terminal import print_json, printable
 from loopcost.core.problem_document import ProblemDocument
 from loopcost.core.refusals import Refusal
 from loopcost.operations.registry import OPERATIONS
-from loopcost.reports.terminal import print_json, printable
 from loopcost.settings import Settings
 from loopcost.store.protocol import StoreError
 
 # Each operation's command is in the module of its name, which is imported only when that command runs.
-_MODULES = {operation.name: operation.name for operation in OPERATIONS} | {"prices": "price_commands"}
+_MODULES = {operation.name: operation.name for operation in OPERATIONS} | {"prices": "prices"}
 _TERMS_FLAGS = {"terms.discount": "--discount", "terms.fee": "--fee", "terms.currency": "--currency"}
 # These have fields that share a name with a flag of the session's.
 _PARTS_WITHOUT_FLAGS = ("status_line", "assume", "old", "new")

@@ -1,6 +1,6 @@
 """What the commands that change the store share."""
 
-from loopcost.reports.terminal import say
+from loopcost.cli.terminal import say
 from loopcost.settings import Settings
 from loopcost.store.publishing import Publisher
 

@@ -1,18 +1,28 @@
 """`loopcost usage`: what logged sessions cost."""
 
+import csv
+import io
+from collections.abc import Iterator
+from datetime import UTC, tzinfo
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
 import click
+import msgspec
+from msgspec.structs import asdict, replace
 
 from loopcost.cli.log_options import PATHS_HELP, as_model_option, ask_about_logs, log_options
 from loopcost.cli.options import json_option
+from loopcost.cli.terminal import print_table, print_warnings, printable, say
+from loopcost.core.currencies import USD, for_people
+from loopcost.core.money import to_json
+from loopcost.core.words import how_many
 from loopcost.logs.periods import zone_named
-from loopcost.operations.actuals.usage_groups import Grouping
 from loopcost.operations.registry import USAGE
-from loopcost.reports.usage_csv import usage_csv
-from loopcost.reports.usage_json import usage_json
-from loopcost.reports.usage_text import print_caveats, print_usage
+from loopcost.operations.usage.groups import Grouping
+from loopcost.operations.usage.schema import GroupSpend, SessionSpend, Spend, UsageReport
+from loopcost.reports.csv_cells import amount_cell, text_cell
 
 
 @click.command(epilog=PATHS_HELP)
@@ -38,3 +48,99 @@ def usage(paths: tuple[Path, ...], by: Grouping | None, as_csv: bool, as_json: b
         print_caveats(report, aside=True)
     else:
         print_usage(report, by, zone_named(flags["timezone"] or "UTC"))
+
+
+_SHOWN_SESSIONS = 20
+_SPEND_HEADINGS = (">Calls", ">Cost", ">Re-reading", ">Cache misses")
+_GROUP_HEADINGS = {"day": "Day", "week": "Week from", "month": "Month", "project": "Project"}
+
+
+def print_usage(report: UsageReport, by: Grouping | None = None, zone: tzinfo = UTC) -> None:
+    money = partial(for_people, currency=report.currency)
+    if by:
+        heading = _GROUP_HEADINGS[by] + ("" if by == "project" else f" ({zone})")
+        groups = [(group.key, *_figures(group), "floor" if group.is_floor else "") for group in report.groups]
+        print_table((heading, *_SPEND_HEADINGS, ""), groups, report.currency)
+    else:
+        _print_sessions(report, zone)
+    models = [(spend.model, *_figures(spend)) for spend in report.by_model]
+    models += [(entry.model or "(no name)", entry.calls, "unpriced") for entry in report.unpriced]
+    print_table(("Model", *_SPEND_HEADINGS), models, report.currency)
+    say(
+        f"Total: {_hedge(report)}{money(report.cost)} for {how_many(report.calls, 'call')}. "
+        f"Re-reading was {report.reread_percent}% of it, and cache misses cost {money(report.cache_miss_cost)}."
+    )
+    if (report.cost, report.currency) != (report.list_cost, USD):
+        say(f"That is on your terms. At list prices it is {for_people(report.list_cost)}.")
+    if report.reported_cost is not None:
+        stating = sum(session.reported_cost is not None for session in report.by_session)
+        share = "" if stating == report.sessions else f" It covers {stating:,} of the {report.sessions:,} sessions."
+        say(f"The log's own figure, in US dollars, is {for_people(report.reported_cost)}.{share}")
+    print_caveats(report)
+
+
+def print_caveats(report: UsageReport, *, aside: bool = False) -> None:
+    for note in report.notes:
+        say(note, aside=aside)
+    print_warnings(report.warnings, aside=aside)
+
+
+def _print_sessions(report: UsageReport, zone: tzinfo) -> None:
+    sessions = [
+        (s.session, s.started_at and s.started_at.astimezone(zone).date(), *_figures(s), "floor" if s.is_floor else "")
+        for s in report.by_session[:_SHOWN_SESSIONS]
+    ]
+    print_table(("Session", "Started", *_SPEND_HEADINGS, ""), sessions, report.currency)
+    if report.sessions > _SHOWN_SESSIONS:
+        say(f"These are the costliest {_SHOWN_SESSIONS} of {report.sessions:,} sessions. --json lists them all.")
+        say()
+
+
+def _figures(spend: Spend) -> tuple[object, ...]:
+    return spend.calls, spend.cost, f"{spend.reread_percent}%", spend.cache_miss_cost
+
+
+def _hedge(report: UsageReport) -> str:
+    if report.may_be_high:
+        return "roughly " if report.is_floor else "up to "
+    return "at least " if report.is_floor else ""
+
+
+_TOKENS = ("input", "cache_read", "cache_write", "output")
+_COLUMNS = ("key", "cost", "currency", "calls", *(f"{meter}_tokens" for meter in _TOKENS), "unpriced_calls", "is_floor")
+
+
+def usage_csv(report: UsageReport) -> str:
+    """A row for each group, or for each session if there are none. There is no row of totals, so a column sums."""
+    out = io.StringIO()
+    writer = csv.DictWriter(out, _COLUMNS)
+    writer.writeheader()
+    rows: list[tuple[str, GroupSpend | SessionSpend]] = [(group.key, group) for group in report.groups]
+    # A floor that no session explains, such as a file that was not read, may belong to any of them.
+    is_any_short = not rows and report.is_floor and not any(session.is_floor for session in report.by_session)
+    for key, spend in rows or [(session.session, session) for session in report.by_session]:
+        row = {
+            "key": printable(text_cell(key)),
+            "cost": amount_cell(spend.cost),
+            "currency": report.currency,
+            "calls": spend.calls,
+            "unpriced_calls": spend.unpriced_calls,
+            "is_floor": "true" if spend.is_floor or is_any_short else "false",
+        }
+        tokens = asdict(spend.tokens) | {"input": spend.tokens.prompt}  # As in a request, input includes the cache.
+        writer.writerow(row | {f"{meter}_tokens": count for meter, count in tokens.items()})
+    return out.getvalue()
+
+
+_SESSIONS_AT_ONCE = 1000
+_START = b'\n  "by_session": ['
+
+
+def usage_json(report: UsageReport) -> Iterator[bytes]:
+    """The same bytes as the whole report, indented, would be."""
+    before, _, after = msgspec.json.format(to_json(replace(report, by_session=[]))).partition(_START)
+    yield before + _START
+    for start in range(0, len(report.by_session), _SESSIONS_AT_ONCE):
+        listed = msgspec.json.format(to_json(report.by_session[start : start + _SESSIONS_AT_ONCE]))
+        yield (b"," if start else b"") + listed[1:-2].replace(b"\n", b"\n  ")
+    yield b"\n  " + after + b"\n"

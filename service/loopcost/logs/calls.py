@@ -13,7 +13,7 @@ SUMMED = 1 << 3  # Its record sums many calls, so its counts are no prompt size 
 IN_REGION = 1 << 4  # It was kept in a region whose surcharge is known.
 UNLINKED = 1 << 5  # The log does not show whether it repeats the prompt of the call before it.
 OWN_ESTIMATE = 1 << 6  # Its reported cost is the logging tool's estimate, and no bill.
-# These put its cost in doubt. costing/logged_doubts.py has the warning of each.
+# These put its cost in doubt. costing/logged/doubts.py has the warning of each.
 PLACEHOLDER = 1 << 7  # Its output count looks like the first streamed value.
 NO_OUTPUT = 1 << 8
 OTHER_REGION = 1 << 9

@@ -19,9 +19,9 @@ from loopcost.core.words import how_many
 from loopcost.logs import copies
 from loopcost.logs.calls import NO_COUNTS, SUMMARY, SUPERSEDED, TOOL_FEE, Call, LoggedSession, Span
 from loopcost.logs.findings import Findings, LeftOut
+from loopcost.logs.input.reading import FileReader
 from loopcost.logs.periods import Period
 from loopcost.logs.reader import Entry
-from loopcost.logs.reading import FileReader
 from loopcost.logs.selection import EVERYTHING, Selection
 from loopcost.logs.traces import calls_of_trace
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from loopcost.logs.calls import LoggedSession
 from loopcost.logs.findings import Findings
+from loopcost.logs.formats import Format
 from loopcost.logs.periods import Period
-from loopcost.logs.readers import Format
 
 
 class Selection(Struct, frozen=True, kw_only=True):

@@ -7,21 +7,21 @@ from msgspec import Struct
 
 from loopcost.core.limits import Limits
 from loopcost.logs.selection import SelectedLogs
-from loopcost.operations.actuals.calibrate import CalibrateRequest, Calibration, calibrate
-from loopcost.operations.actuals.forecast import forecast
-from loopcost.operations.actuals.forecast_schema import Forecast, ForecastRequest
-from loopcost.operations.actuals.replay import Replay, ReplayRequest, replay
-from loopcost.operations.actuals.usage import usage
-from loopcost.operations.actuals.usage_schema import UsageReport, UsageRequest
-from loopcost.operations.catalog.models import ModelList, ModelQuery, list_models
-from loopcost.operations.forecast.advice import advise
-from loopcost.operations.forecast.advice_schema import Advice, AdviceRequest
-from loopcost.operations.forecast.budget import Budget, BudgetRequest, budget
-from loopcost.operations.forecast.compare import compare
-from loopcost.operations.forecast.compare_schema import CompareRequest, Comparison
-from loopcost.operations.forecast.diff import Diff, DiffRequest, diff
-from loopcost.operations.forecast.estimate import estimate
-from loopcost.operations.forecast.estimate_schema import Estimate
+from loopcost.operations.advice import advise
+from loopcost.operations.advice.schema import Advice, AdviceRequest
+from loopcost.operations.budget import Budget, BudgetRequest, budget
+from loopcost.operations.calibrate import CalibrateRequest, Calibration, calibrate
+from loopcost.operations.compare import compare
+from loopcost.operations.compare.schema import CompareRequest, Comparison
+from loopcost.operations.diff import Diff, DiffRequest, diff
+from loopcost.operations.estimate import estimate
+from loopcost.operations.estimate.schema import Estimate
+from loopcost.operations.forecast import forecast
+from loopcost.operations.forecast.schema import Forecast, ForecastRequest
+from loopcost.operations.models import ModelList, ModelQuery, list_models
+from loopcost.operations.replay import Replay, ReplayRequest, replay
+from loopcost.operations.usage import usage
+from loopcost.operations.usage.schema import UsageReport, UsageRequest
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.scenario.schema import Scenario
 

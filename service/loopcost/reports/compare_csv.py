@@ -5,8 +5,8 @@ import io
 
 from loopcost.core.money import to_json
 from loopcost.core.warnings import STALE_PRICES
-from loopcost.operations.forecast.compare_schema import Comparison, Reference
-from loopcost.operations.forecast.range import Range
+from loopcost.costing.planned.range import Range
+from loopcost.operations.compare.schema import Comparison, Reference
 from loopcost.reports.csv_cells import amount_cell, text_cell
 
 _RANGE_COLUMNS = ("p10", "p90", "mean", "mean_per_month")

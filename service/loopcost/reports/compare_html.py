@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from html import escape
 
-from loopcost.operations.forecast.compare_schema import Comparison, ComparisonRow, Reference
+from loopcost.operations.compare.schema import Comparison, ComparisonRow, Reference
 from loopcost.reports.language import Language, language_of
 from loopcost.reports.workload_words import unit_of, workload
 from loopcost.scenario.schema import Cache

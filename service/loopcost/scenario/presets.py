@@ -1,4 +1,4 @@
-"""Measured values for what a session leaves out. `tests/accuracy/fit_presets.py` writes presets.json."""
+"""Measured values for what a session leaves out. `tests/tools/accuracy/fit_presets.py` writes presets.json."""
 
 import functools
 import math

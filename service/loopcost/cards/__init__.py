@@ -1,0 +1,1 @@
+"""Read a vendor's rate cards into the price table's format."""

@@ -1,0 +1,155 @@
+"""Join the rows of one model into its price history. Rows that contradict each other are refused.
+
+A row holds from its day until a later row has the same service tier and the same `above_tokens`.
+"""
+
+from collections.abc import Iterator
+from datetime import date
+from itertools import groupby
+from typing import Any
+
+from msgspec.structs import replace
+
+from loopcost.cards.files import RATES
+from loopcost.cards.rows import Note, PriceRow
+from loopcost.prices.table import STANDARD, ContextTier, Model, Period
+
+_WITHOUT_IT = {
+    "cache_read_per_mtok": "cached tokens cost the input rate",
+    "cache_write_per_mtok": "cache writes cost the input rate",
+    "cache_write_1h_per_mtok": "a one-hour cache has no price",
+    "requests_per_thousand": "calls have no fee",
+    "web_searches_per_thousand": "web searches have no price",
+}
+
+
+def joined_model(rows: list[PriceRow], card: str) -> tuple[Model, list[Note]]:
+    facts = _facts(rows)
+    rows, notes = _distinct(_started_with_their_base(rows))
+    for row in rows:
+        if row.above_tokens >= facts.get("context_window", row.above_tokens + 1):
+            fix = f"no prompt is above it, since the context window is {facts['context_window']:,} tokens."
+            raise row.refuse("above_tokens", fix)
+    periods = []
+    in_force: dict[tuple[str, int], PriceRow] = {}
+    for day, of_the_day in groupby(sorted(rows, key=_start), key=_start):
+        earlier, starting = dict(in_force), list(of_the_day)
+        in_force |= {(row.service_tier, row.above_tokens): row for row in starting}
+        notes += _against_their_bases(in_force, earlier, day)
+        for tier in sorted({row.service_tier for row in starting}, key=lambda tier: (tier != STANDARD, tier)):
+            base, *above = (in_force[key] for key in sorted(in_force) if key[0] == tier)
+            tiers = tuple(ContextTier(above_tokens=row.above_tokens, rates=row.rates) for row in above)
+            periods.append(Period(rates=base.rates, since=starting[0].since, service_tier=tier, tiers=tiers))
+    model = Model(
+        provider=rows[0].provider,
+        name=rows[0].name,
+        prices=tuple(periods),
+        source=f"Rate card {card}",
+        origin="card",
+        **facts,
+    )
+    return model, notes
+
+
+def first_day(model: Model) -> date:
+    return min(period.since or date.min for period in model.prices if period.service_tier == STANDARD)
+
+
+def _start(row: PriceRow) -> date:
+    return row.since or date.min
+
+
+def _base_key(row: PriceRow) -> tuple[str, int] | None:
+    """A long-context row rests on the base row of its service tier, and that on the standard one."""
+    if row.above_tokens:
+        return row.service_tier, 0
+    return None if row.service_tier == STANDARD else (STANDARD, 0)
+
+
+def _facts(rows: list[PriceRow]) -> dict[str, Any]:
+    """Any row may give a fact of the model, and every row may add aliases."""
+    givers: dict[str, PriceRow] = {}
+    aliases: dict[str, str] = {}
+    for row in rows:
+        for column, fact in row.facts.items():
+            if column == "aliases":
+                aliases |= {alias.lower(): alias for alias in fact if alias.lower() != row.name.lower()}
+            elif (giver := givers.setdefault(column, row)).facts[column] != fact:
+                fix = f"{giver.source.label} gives {row.model_id} another. A model has one: leave all but one empty."
+                raise row.refuse(column, fix)
+    return {column: giver.facts[column] for column, giver in givers.items()} | {"aliases": tuple(aliases.values())}
+
+
+def _started_with_their_base(rows: list[PriceRow]) -> list[PriceRow]:
+    """A row without a day starts with the first row that it rests on. None may start before that."""
+    firsts: dict[tuple[str, int], PriceRow] = {}
+    started = []
+    for row in sorted(rows, key=lambda row: (row.above_tokens, row.service_tier != STANDARD, _start(row))):
+        if key := _base_key(row):
+            needed = f"{key[0]} price of {row.model_id}"
+            column = "above_tokens" if row.above_tokens else "service_tier"
+            if (base := firsts.get(key)) is None:
+                raise row.refuse(column, f"no row gives the base {needed}. Add one, with {column} empty.")
+            if row.since and row.since < _start(base):
+                fix = f"it is before the first base {needed}, which {base.source.label} starts on {base.since}."
+                raise row.refuse("since", fix)
+            row = replace(row, since=row.since or base.since)
+        firsts.setdefault((row.service_tier, row.above_tokens), row)
+        started.append(row)
+    return sorted(started, key=lambda row: row.source.number)
+
+
+def _distinct(rows: list[PriceRow]) -> tuple[list[PriceRow], list[Note]]:
+    kept: dict[tuple[date | None, str, int], PriceRow] = {}
+    notes = []
+    for row in rows:
+        first = kept.setdefault((row.since, row.service_tier, row.above_tokens), row)
+        if first.rates != row.rates:
+            fix = (
+                f"{row.model_id} is priced in {first.source.label} too. Remove one, or tell them apart by since, "
+                "service_tier or above_tokens."
+            )
+            raise row.refuse("model", fix)
+        if first is not row:
+            notes.append(Note(row=row, text=f"it repeats the prices of {first.source.label}."))
+    return list(kept.values()), notes
+
+
+def _against_their_bases(
+    in_force: dict[tuple[str, int], PriceRow], earlier: dict[tuple[str, int], PriceRow], day: date
+) -> Iterator[Note]:
+    for row in in_force.values():
+        if (key := _base_key(row)) is None:
+            continue
+        base = in_force[key]
+        if _start(row) == day:
+            yield from _lacking(row, base)
+        elif base.rates != earlier[key].rates:
+            yield _left_behind(row, earlier[key], base)
+    if (before := earlier.get((STANDARD, 0))) is not None:
+        yield from _lacking(in_force[STANDARD, 0], before)
+
+
+def _lacking(row: PriceRow, other: PriceRow) -> Iterator[Note]:
+    """An empty cell takes nothing from another row."""
+    lacking = [c for c in RATES if getattr(row.rates, c) is None and getattr(other.rates, c) is not None]
+    if lacking:
+        effects = "; ".join(_WITHOUT_IT[column] for column in lacking)
+        yield Note(row=row, text=f"it leaves out rates that {other.source.label} has, so {effects}.")
+
+
+def _left_behind(row: PriceRow, old_base: PriceRow, new_base: PriceRow) -> Note:
+    """The base rates change and this row does not. If they pass it, it was most likely forgotten."""
+    is_passed = any(
+        (getattr(row.rates, column) - getattr(old_base.rates, column))
+        * (getattr(row.rates, column) - getattr(new_base.rates, column))
+        < 0
+        for column in ("input_per_mtok", "output_per_mtok")
+    )
+    what = "long-context" if row.above_tokens else row.service_tier
+    passed = f", and would then be {'below' if row.above_tokens else 'on the other side of'} them" if is_passed else ""
+    text = (
+        f"its {what} rates stay as they are when {new_base.source.label} changes the base rates on {new_base.since}"
+        f"{passed}. Give them a row from that day too."
+    )
+    return Note(row=row, text=text, is_doubt=is_passed, column="since")

@@ -1,0 +1,184 @@
+"""Lay a vendor's rate cards over the catalog. One bad cell refuses them all."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime
+from pathlib import PurePath
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from loopcost.cards.doubts import Doubt, ignored_days, other_currency_in_name, unlikely_rates
+from loopcost.cards.files import CardFile, bad_card, read_card_file
+from loopcost.cards.losses import Loss, loss, period_on
+from loopcost.cards.models import first_day, joined_model
+from loopcost.cards.rows import Note, PriceRow, card_decimal_mark, oddities, price_rows, refuse_other_units
+from loopcost.core.refusals import Invalid, Unpriceable, quoted
+from loopcost.prices.catalog import Catalog
+from loopcost.prices.table import Card, Model, PriceTable
+
+
+class CardReading(Struct, frozen=True):
+    """All that was made of one file."""
+
+    file: CardFile
+    has_decimal_commas: bool
+    rows: list[PriceRow]
+    rows_by_model: dict[str, list[PriceRow]]  # By the model's id, in small letters.
+    card: Card
+    notes: list[Note]
+    doubts: list[Doubt]
+
+
+class LaidCards(Struct, frozen=True):
+    table: PriceTable
+    readings: list[CardReading]
+    losses: dict[str, list[Loss]]  # By the card's name.
+
+
+def with_cards(current: Catalog, files: Mapping[str, bytes], remove: Iterable[str] = ()) -> PriceTable:
+    """The table as `lay_cards` makes it today, without the account of how."""
+    return lay_cards(current, files, remove, today=datetime.now(UTC).date()).table
+
+
+def lay_cards(
+    current: Catalog, files: Mapping[str, bytes], remove: Iterable[str] = (), *, today: date, force: bool = False
+) -> LaidCards:
+    """A card is named by its file, without the extension. It replaces the card of that name, and keeps the others."""
+    cards = {card.name: card for card in current.table.cards}
+    for name in remove:
+        if cards.pop(name if name in cards else PurePath(name).stem, None) is None:
+            raise Invalid("unknown_card", f"No card is named {quoted(name)}. There are: {', '.join(cards) or 'none'}.")
+    catalog = Catalog(replace(current.table, cards=()), "")
+    readings = [_read(read_card_file(name, data), catalog, today) for name, data in files.items()]
+    _check_against_each_other(readings)
+    names = {reading.card.name for reading in readings}
+    others = replace(current.table, cards=tuple(card for card in cards.values() if card.name not in names))
+    under = _by_id(others.listed_models())
+    for reading in readings:
+        _check_todays_prices_stay(reading, cards.get(reading.card.name), today)
+        _put(cards, reading.card, today)
+    table = replace(current.table, cards=tuple(cards.values()))
+    _check_names(readings, Catalog(table, ""))
+    if not force and (doubts := [doubt for reading in readings for doubt in reading.doubts]):
+        more = f" `check --force` lists this and {len(doubts) - 1:,} more." if doubts[1:] else ""
+        raise bad_card(doubts[0].place, doubts[0].column, f"{doubts[0].text} If it is right, pass --force.{more}")
+    losses = {reading.card.name: _losses(reading, under, today) for reading in readings}
+    return LaidCards(table=table, readings=readings, losses=losses)
+
+
+def _by_id(models: Iterable[Model]) -> dict[str, Model]:
+    return {model.id.lower(): model for model in models}
+
+
+def _check_unused_text(file: CardFile) -> None:
+    for unused in file.unused:
+        try:
+            # Its separators may part cells, or be a sentence's own, as in "per 1,000 tokens".
+            # A cell is also read after its heading, as in a column "per" that holds 1000.
+            headed = f"{unused.column} {unused.text}" if (unused.column or "").lower() == "per" else unused.text
+            for text in dict.fromkeys((unused.text, headed, " ".join(unused.cells), *unused.cells)):
+                refuse_other_units(text)
+        except ValueError as error:
+            column = unused.column and quoted(unused.column)
+            raise bad_card(f"{file.name}, {unused.label}", column, str(error)) from None
+
+
+def _read(file: CardFile, catalog: Catalog, today: date) -> CardReading:
+    _check_unused_text(file)
+    name, mark = PurePath(file.name).stem, card_decimal_mark(file)
+    rows = price_rows(file, mark, catalog)
+    rows_by_model: dict[str, list[PriceRow]] = {}
+    for row in rows:
+        rows_by_model.setdefault(row.model_id.lower(), []).append(row)
+    joined = [joined_model(own, name) for own in rows_by_model.values()]
+    notes = [*oddities(rows, catalog), *(note for _, own in joined for note in own)]
+    listed = _by_id(catalog.models)
+    doubts = [*other_currency_in_name(file), *ignored_days(file, rows, today)]
+    for row in rows:
+        period = period_on(model, today) if (model := listed.get(row.model_id.lower())) else None
+        doubts += unlikely_rates(row, period.rates if period else None)
+    doubts += [Doubt(place=n.row.source.place, column=n.column, text=n.text) for n in notes if n.is_doubt]
+    return CardReading(
+        file=file,
+        has_decimal_commas=mark == ",",
+        rows=rows,
+        rows_by_model=rows_by_model,
+        card=Card(name=name, models=tuple(model for model, _ in joined)),
+        notes=sorted((note for note in notes if not note.is_doubt), key=lambda note: note.row.source.number),
+        doubts=doubts,
+    )
+
+
+def _check_against_each_other(readings: list[CardReading]) -> None:
+    """Cards that are published together have no order, so neither could win."""
+    first_of_name: dict[str, CardReading] = {}
+    first_rows: dict[str, PriceRow] = {}
+    for reading in readings:
+        if first_of_name.setdefault(reading.card.name, reading) is not reading:
+            fix = f"two cards are named {quoted(reading.card.name)}. Rename one file."
+            raise bad_card(reading.file.name, None, fix)
+        for model_id, (row, *_) in reading.rows_by_model.items():
+            if (first := first_rows.setdefault(model_id, row)) is not row:
+                raise row.refuse("model", f"{row.model_id} is priced in {first.source.place} too. Keep it in one card.")
+
+
+def _check_todays_prices_stay(reading: CardReading, published: Card | None, today: date) -> None:
+    """To edit a row for a change to come, and not to add one, would take the model off sale until that day."""
+    on_sale = _by_id(model for model in (published.models if published else ()) if first_day(model) <= today)
+    for model in reading.card.models:
+        if model.id.lower() in on_sale and first_day(model) > today:
+            fix = (
+                f"the published card prices {model.id} today, and this one not before {first_day(model)}. "
+                "Keep the row with today's prices, and add the new one below it."
+            )
+            raise reading.rows_by_model[model.id.lower()][0].refuse("since", fix)
+
+
+def _put(cards: dict[str, Card], card: Card, today: date) -> None:
+    """Where cards overlap, the one published last wins. The same card again keeps its day, and so its version."""
+    models = _by_id(card.models)
+    published = cards.get(card.name)
+    if published and _by_id(replace(model, as_of=None) for model in published.models if model.as_of) == models:
+        later = list(cards.values())[list(cards).index(card.name) + 1 :]
+        if not any(model.id.lower() in models for other in later for model in other.models):
+            return
+    cards.pop(card.name, None)
+    cards[card.name] = replace(card, models=tuple(replace(model, as_of=today) for model in card.models))
+
+
+def _check_names(readings: list[CardReading], finished: Catalog) -> None:
+    """Every reference is a model, and a card's alias is no name of another model."""
+    card_aliases = {
+        f"{model.provider}:{alias}".lower()
+        for card in finished.table.cards
+        for model in card.models
+        for alias in model.aliases
+    }
+    owners: dict[str, list[Model]] = {}
+    for model in finished.models if card_aliases else ():
+        for name in (model.name, *model.aliases):
+            owners.setdefault(f"{model.provider}:{name}".lower(), []).append(model)
+    for row in (row for reading in readings for row in reading.rows):
+        for column, name in (*(("aliases", alias) for alias in row.facts.get("aliases", ())), ("model", row.name)):
+            key = f"{row.provider}:{name}".lower()
+            others = [model for model in owners.get(key, ()) if model.id.lower() != row.model_id.lower()]
+            if others and key in card_aliases and (column == "aliases" or not _is_in(others[0], readings)):
+                raise row.refuse(column, f"{quoted(name)} is a name of {others[0].id}. A name can have only one price.")
+        for reference in row.facts.get("compare_to", ()):
+            try:
+                finished.find(reference)
+            except Unpriceable as refusal:
+                raise row.refuse("compare_to", refusal.detail) from None
+
+
+def _is_in(model: Model, readings: list[CardReading]) -> bool:
+    return any(model.id.lower() in reading.rows_by_model for reading in readings)
+
+
+def _losses(reading: CardReading, under: dict[str, Model], today: date) -> list[Loss]:
+    found = (
+        loss(model, under[model.id.lower()], reading.rows_by_model[model.id.lower()][0].source.label, today)
+        for model in reading.card.models
+        if model.id.lower() in under
+    )
+    return [each for each in found if each]

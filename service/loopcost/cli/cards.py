@@ -1,0 +1,171 @@
+"""`loopcost prices check` and `publish`: a vendor's rate cards."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import click
+
+from loopcost.cards.files import CardFile, nearest_column
+from loopcost.cards.losses import Loss
+from loopcost.cards.models import first_day
+from loopcost.cards.reading import CardReading, LaidCards, lay_cards
+from loopcost.cards.rows import PriceRow
+from loopcost.cli.publishing import open_publisher, print_outcome
+from loopcost.cli.table_changes import SHOWN_CHANGES, print_counts, print_differences, print_rows
+from loopcost.cli.terminal import say
+from loopcost.core.money import plain
+from loopcost.core.refusals import quoted
+from loopcost.core.words import how_many
+from loopcost.prices.catalog import bundled_catalog
+from loopcost.prices.differences import differences
+from loopcost.prices.table import STANDARD, Model, PriceTable
+from loopcost.settings import Settings
+
+_card_paths = click.Path(exists=True, dir_okay=False, path_type=Path)
+_force_option = click.option(
+    "--force", is_flag=True, help="Accept what looks like a mistake, such as a rate that no seller charges."
+)
+
+
+@click.command()
+@click.argument("cards", metavar="CARD...", nargs=-1, required=True, type=_card_paths)
+@_force_option
+def check(cards: tuple[Path, ...], force: bool) -> None:
+    """Show how rate cards are read, and what publishing them would change."""
+    current = open_publisher().current() if Settings.from_environment().prices else bundled_catalog()
+    today = datetime.now(UTC).date()
+    laid = lay_cards(current, {str(path): path.read_bytes() for path in cards}, today=today, force=force)
+    print_cards(current.table, laid, today)
+    is_doubted = any(reading.doubts for reading in laid.readings)
+    say(f"{'The cards need --force' if is_doubted else 'The cards are good'}. Nothing was published.")
+
+
+@click.command()
+@click.argument("cards", metavar="[CARD]...", nargs=-1, type=_card_paths)
+@click.option("--remove", multiple=True, metavar="NAME", help="Withdraw the card of this name.")
+@_force_option
+def publish(cards: tuple[Path, ...], remove: tuple[str, ...], force: bool) -> None:
+    """Lay rate cards over the current table, and make that the current one.
+
+    A card replaces the one that was published under the same file name. Other cards stay.
+    """
+    publisher, today = open_publisher(), datetime.now(UTC).date()
+    current = publisher.current()
+    laid = lay_cards(current, {str(path): path.read_bytes() for path in cards}, remove, today=today, force=force)
+    version = publisher.publish(laid.table, "publish")
+    print_cards(current.table, laid, today, SHOWN_CHANGES)
+    print_outcome(publisher, version)
+
+
+_CHECK = "`loopcost prices check`"
+_SAMPLE_CELLS = 3
+_RATE_HEADINGS = {
+    "cache_read_per_mtok": "Cache read",
+    "cache_write_per_mtok": "Cache write",
+    "cache_write_1h_per_mtok": "1-hour write",
+    "requests_per_thousand": "1,000 calls",
+    "web_searches_per_thousand": "1,000 searches",
+}
+
+
+def print_cards(old: PriceTable, laid: LaidCards, today: date, limit: int | None = None) -> None:
+    """`limit` shortens the tables of what was read. What was not used, or is dropped, is always said in full."""
+    for reading in laid.readings:
+        _print_reading(reading, limit)
+        _print_list("Not used:", list(_unused(reading.file)))
+        _print_list("Note:", list(_notes(reading, today)))
+        _print_list("Accepted by --force:", [f"{doubt.place}: {doubt.text}" for doubt in reading.doubts])
+        _print_losses(laid.losses[reading.card.name])
+    changes = differences(old, laid.table)
+    shown_above = {model.id for reading in laid.readings for model in reading.card.models}
+    print_differences([c for c in changes if c.change != "added" or c.model not in shown_above], limit)
+    print_counts(changes)
+
+
+def _print_reading(reading: CardReading, limit: int | None) -> None:
+    file, models = reading.file, reading.card.models
+    decimals = ", with decimal commas" if reading.has_decimal_commas else ""
+    say(f"{file.name} is the card {quoted(reading.card.name)}: {file.layout}.")
+    say(
+        f"{how_many(len(reading.rows), 'row')} for {how_many(len(models), 'model')}, "
+        f"read as US dollars per million tokens{decimals}."
+    )
+    say()
+    headings = ("Row", "Model", "From", "Service tier", "Above", "Input / output", *_RATE_HEADINGS.values())
+    print_rows(headings, list(map(_price_cells, reading.rows)), limit, _CHECK)
+    facts = [cells for cells in map(_fact_cells, models) if any(cells[1:])]
+    print_rows(("Model", "Title", "Aliases", "Context window", "Largest reply", "Compared to"), facts, limit, _CHECK)
+
+
+def _price_cells(row: PriceRow) -> tuple[str, ...]:
+    return (
+        str(row.source.number),
+        row.model_id,
+        str(row.since or ""),
+        "" if row.service_tier == STANDARD else row.service_tier,
+        _tokens(row.above_tokens),
+        f"{plain(row.rates.input_per_mtok)} / {plain(row.rates.output_per_mtok)}",
+        *(_rate(getattr(row.rates, column)) for column in _RATE_HEADINGS),
+    )
+
+
+def _fact_cells(model: Model) -> tuple[str, ...]:
+    limits = (_tokens(model.context_window), _tokens(model.max_output_tokens))
+    return model.id, model.title or "", ", ".join(model.aliases), *limits, ", ".join(model.compare_to)
+
+
+def _rate(rate: Decimal | None) -> str:
+    return "" if rate is None else plain(rate)
+
+
+def _tokens(count: int | None) -> str:
+    return f"{count:,}" if count else ""
+
+
+def _unused(file: CardFile) -> Iterator[str]:
+    columns: dict[str, dict[str, None]] = {}
+    for unused in file.unused:
+        if unused.column is None:
+            yield f"{unused.label}: {quoted(unused.text)}"
+        elif unused.kind == "heading":
+            columns.setdefault(unused.column, {})
+        else:
+            columns[unused.column][unused.text] = None
+    for column, cells in columns.items():
+        sample = [*map(quoted, list(cells)[:_SAMPLE_CELLS]), *(["..."] if len(cells) > _SAMPLE_CELLS else [])]
+        hint = f". Did you mean {near}?" if (near := nearest_column(column)) else ""
+        yield f"column {quoted(column)}: {', '.join(sample) or 'empty'}{hint}"
+
+
+def _notes(reading: CardReading, today: date) -> Iterator[str]:
+    for note in reading.notes:
+        yield f"{note.row.source.label}: {note.text}"
+    for model in reading.card.models:
+        if first_day(model) > today:
+            yield f"The card prices {model.id} from {first_day(model)}. Until then it keeps any price that it has now."
+        if not any(period.rates.input_per_mtok or period.rates.output_per_mtok for period in model.prices):
+            yield f"{model.id} is free, so rankings leave it out unless they include free models."
+
+
+def _print_losses(losses: list[Loss]) -> None:
+    lines = []
+    for loss in losses:
+        whose = loss.under.source if loss.under.is_from_card else "the catalog"
+        when = f" from {loss.since}" if loss.since else ""
+        lines.append(f"{loss.label} replaces {loss.under.id} of {whose}, and drops{when}: {'; '.join(loss.dropped)}.")
+    if sellers := [loss.under.provider for loss in losses if not loss.under.is_from_card]:
+        lines.append(
+            f"For a discount on list prices, publish no card: pass --discount {sellers[0]}=PERCENT, "
+            "or `terms` in a request. That keeps every rate."
+        )
+    _print_list("Dropped:", lines)
+
+
+def _print_list(heading: str, lines: list[str]) -> None:
+    if lines:
+        say(heading)
+        for line in lines:
+            say(f"  {line}")
+        say()

@@ -1,0 +1,165 @@
+"""`loopcost prices`: the versions of the price table in LOOPCOST_PRICES."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.util import find_spec
+
+import click
+
+from loopcost.cli.cards import check, publish
+from loopcost.cli.options import json_option
+from loopcost.cli.publishing import open_publisher, print_hold, print_outcome
+from loopcost.cli.table_changes import SHOWN_CHANGES, print_changes
+from loopcost.cli.terminal import print_json, print_table, say
+from loopcost.feeds.genai_package import import_genai_package
+from loopcost.feeds.sources import SOURCES, facts_place, import_source
+from loopcost.feeds.updating import updated
+from loopcost.prices.catalog import Catalog, bundled_catalog
+from loopcost.prices.differences import differences
+from loopcost.settings import Settings
+from loopcost.store.inventory import Version, newest_good, versions
+from loopcost.store.protocol import Damaged, Release
+from loopcost.store.publishing import Publisher
+
+_READ = 30  # A table is most of a megabyte, and the refresh may store one a day.
+
+
+@click.group()
+def prices() -> None:
+    """Publish, inspect and roll back the price table in LOOPCOST_PRICES."""
+
+
+@prices.command("import")
+@click.argument("source", type=click.Choice(list(SOURCES)), default="genai-prices")
+@click.argument("place", metavar="[FILE|URL]", required=False)
+@click.option("--take-over", is_flag=True, help="Also replace models that another list prices.")
+@click.option("--force", is_flag=True, help="Accept the sellers that the guard would hold back.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and publish nothing.")
+@click.option("--verbose", is_flag=True, help="Name every entry that is skipped.")
+def import_list(source: str, place: str | None, take_over: bool, force: bool, dry_run: bool, verbose: bool) -> None:
+    """Bring a public price list into the catalog, keeping the rate cards.
+
+    Without FILE or URL, the list is fetched from its own address; genai-prices is read from its package
+    if that is installed.
+    """
+    publisher, today = open_publisher(), datetime.now(UTC).date()
+    from_package = source == "genai-prices" and place is None and find_spec("genai_prices")
+    current = publisher.current()
+    imported = import_genai_package() if from_package else import_source(source, place)
+    facts = facts_place(Settings.from_environment().facts_url, is_list_from_own_address=not (place or from_package))
+    update = updated(current, imported, today, take_over=take_over, force=force, facts_place=facts)
+    say(f"Read {len(imported.models):,} {'model' if len(imported.models) == 1 else 'models'} from {imported.source}.")
+    by_reason = defaultdict(list)
+    for entry in update.skipped:
+        by_reason[entry.reason].append(entry.name)
+    for reason, names in by_reason.items():
+        shown = names if verbose or len(names) <= 3 else [*names[:3], "..."]
+        say(f"Skipped {len(names):,} because {reason}: {', '.join(shown)}")
+    print_changes(current.table, update.table, None if dry_run else SHOWN_CHANGES)
+    if not dry_run:
+        print_outcome(publisher, publisher.publish(update.table, "import", imported.origin))
+    if update.facts_fault:
+        say(f"Warning: {update.facts_fault}", aside=True)
+    update.raise_if_held_back("Add --force to accept their changes, or --force --dry-run to see them.")
+
+
+prices.add_command(check)
+prices.add_command(publish)
+
+
+@prices.command("list")
+@click.option("--all", "read_all", is_flag=True, help=f"Read every table for its cards, not just the last {_READ}.")
+@json_option
+def list_versions(read_all: bool, as_json: bool) -> None:
+    """List the versions that can be restored, newest first, each with its rate cards."""
+    publisher = open_publisher()
+    damage = _damage(publisher)
+    stored = versions(publisher, None if read_all or damage else _READ)
+    if as_json:
+        current = publisher.history[0].version if publisher.history else None
+        pointer = {"current": current, "refresh_paused_for": publisher.held, "history": publisher.history}
+        print_json(pointer | {"versions": stored, "damage": damage})
+        return
+    if publisher.history or damage:
+        print_versions(publisher.history, stored)
+    else:
+        say(f"Nothing is published yet, so the bundled table is served: {bundled_catalog().version}.")
+    print_hold(publisher)
+    if damage:
+        say(f"{damage} Nothing can be published until `loopcost prices rollback VERSION` restores a version.")
+
+
+def _damage(publisher: Publisher) -> str | None:
+    try:
+        publisher.current()
+    except Damaged as damage:
+        return damage.fault
+    return None
+
+
+@prices.command()
+@click.argument("old", required=False)
+@click.argument("new", required=False)
+@json_option
+def diff(old: str | None, new: str | None, as_json: bool) -> None:
+    """Show which models and rates changed from OLD (the previous version) to NEW (the current one)."""
+    publisher = open_publisher()
+    served_before = publisher.history[1].version if len(publisher.history) > 1 else None
+    before = publisher.catalog(old or served_before or publisher.previous_version())
+    after = publisher.catalog(new) if new else publisher.current()
+    if as_json:
+        print_json({"old": before.version, "new": after.version, "changes": differences(before.table, after.table)})
+    else:
+        say(f"From {before.version} to {after.version}:")
+        print_changes(before.table, after.table)
+
+
+@prices.command()
+@click.argument("version", required=False)
+def rollback(version: str | None) -> None:
+    """Serve VERSION again: by default, the one before the current table. The daily refresh does not undo this."""
+    publisher = open_publisher()
+    damage = _damage(publisher)
+    newest = newest_good(versions(publisher, _READ)) if damage else publisher.current()
+    restored = publisher.catalog(publisher.roll_back(version))
+    if damage:
+        say(f"{damage} The cards that were being served are not known, so the newest good table stands in.")
+    if newest:
+        print_card_changes(publisher.catalog(newest.version), restored)
+    print_outcome(publisher, restored.version)
+
+
+def print_versions(history: Sequence[Release], versions: Sequence[Version]) -> None:
+    cards = {v.version: f"({v.state})" if v.cards is None else ", ".join(v.cards) or "none" for v in versions}
+    if history:
+        rows = [
+            (r.version, f"{r.at:%Y-%m-%d %H:%M}", r.action, cards[r.version], "" if place else "current")
+            for place, r in enumerate(history)
+        ]
+        print_table(("Version", "Since (UTC)", "By", "Rate cards", ""), rows)
+    listed = {release.version for release in history}
+    if others := [v for v in versions if v.version not in listed]:
+        say("Stored, but not in the history. Some may have been rolled back, or never served:")
+        print_table(
+            ("Version", "Stored (UTC)", "Rate cards"),
+            [(v.version, f"{v.stored_at:%Y-%m-%d %H:%M:%S}", cards[v.version]) for v in others],
+        )
+    if any(v.state == "not read" for v in versions):
+        say("--all reads the older tables too.")
+
+
+def print_card_changes(left: Catalog, restored: Catalog) -> None:
+    before, after = ({card.name: card for card in catalog.table.cards} for catalog in (left, restored))
+    changes = {
+        "withdrawn": [name for name in before if name not in after],
+        "replaced by another edition": [name for name in before if after.get(name, before[name]) != before[name]],
+        "brought back": [name for name in after if name not in before],
+    }
+    for change, names in changes.items():
+        if names:
+            say(f"Rate cards {change}: {', '.join(names)}.")
+    if any(changes.values()):
+        say(f"That is against version {left.version}, which `loopcost prices rollback {left.version}` restores.")
+    else:
+        say(f"The rate cards do not change: {', '.join(after) or 'none'}.")

@@ -1,0 +1,92 @@
+"""Print for people and for programs. Names from logs and cards are only ever text."""
+
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+import click
+import msgspec
+
+from loopcost.core.currencies import USD, currency_sign, for_people
+from loopcost.core.money import plain, to_json
+from loopcost.core.warnings import CostWarning
+from loopcost.costing.bill import Line
+from loopcost.operations.answers import PricesUsed
+
+_PIPED_WIDTH = 200
+
+
+def printable(text: str) -> str:
+    """Keep a terminal from obeying control characters."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def say(text: str = "", *, aside: bool = False) -> None:
+    click.echo(printable(text), err=aside)
+
+
+def print_json(answer: object) -> None:
+    click.echo(msgspec.json.format(to_json(answer)))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], currency: str = USD) -> None:
+    """A heading that starts with > is that of a column of numbers. A Decimal is an amount in `currency`."""
+    from rich import box  # rich is slow to import, and --json has no use for it.
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        is_number = heading.startswith(">")
+        table.add_column(
+            heading.lstrip(">"), justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(_cell(value, currency))) for value in row))
+    Console(width=shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH).print(table)
+    say()
+
+
+def _cell(value: object, currency: str) -> str:
+    if isinstance(value, Decimal):
+        return for_people(value, currency)
+    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
+
+
+def print_warnings(warnings: Iterable[CostWarning], *, aside: bool = False) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning.message} ({warning.code})", aside=aside)
+
+
+_PER = {1000: "a thousand", 1_000_000: "a million"}
+
+
+def print_lines(lines: list[Line], total: Decimal, currency: str) -> None:
+    """The bill keeps every digit, so that it can be checked."""
+    sign = currency_sign(currency)
+    rows: list[tuple[object, ...]] = [
+        (
+            line.part,
+            line.model,
+            line.meter,
+            line.quantity,
+            f"{sign}{plain(line.price)}",
+            f"{_PER[line.per]} {line.unit}",
+            f"{sign}{plain(line.cost)}",
+        )
+        for line in lines
+    ]
+    rows.append(("Total", None, None, None, None, None, f"{sign}{plain(total)}"))
+    print_table(("Part", "Model", "Meter", ">Quantity", ">Price", "For", ">Cost"), rows)
+
+
+def print_list_cost(cost: Decimal, list_cost: Decimal, currency: str) -> None:
+    if (cost, currency) != (list_cost, USD):
+        say(f"On your terms that is {for_people(cost, currency)}. At list prices it is {for_people(list_cost)}.")
+
+
+def print_footer(prices: PricesUsed, warnings: list[CostWarning]) -> None:
+    say(f"Prices of {prices.at}, from table {prices.version}, last updated {prices.as_of}.")
+    print_warnings(warnings)

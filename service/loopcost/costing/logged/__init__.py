@@ -1,0 +1,1 @@
+"""Price calls that have run, as they were or as they might have been."""

@@ -1,0 +1,1 @@
+"""Price work that has not run yet."""

@@ -1,0 +1,131 @@
+"""Facts about models, laid over their prices: limits, tool use, reasoning and retirement. LiteLLM (MIT) has them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import date
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from loopcost.feeds.extra_rates import with_extra_rates
+from loopcost.feeds.price_list import Imported
+from loopcost.prices.names import SellersNames
+from loopcost.prices.sellers import has_open_weights, is_makers_own
+from loopcost.prices.spellings import Key, key_of, plain_name
+from loopcost.prices.table import Model, Period, PriceTable
+
+_T = TypeVar("_T")
+
+_LIMITS = ("max_input_tokens", "max_output_tokens")
+_ABILITIES = ("tool_use", "reasons")
+
+
+class ModelFacts(Struct, frozen=True, kw_only=True):
+    provider: str
+    name: str
+    max_input_tokens: int | None = None
+    max_output_tokens: int | None = None
+    tool_use: bool | None = None
+    reasons: bool | None = None
+    retired_on: date | None = None
+    prices: tuple[Period, ...] = ()  # They add the service tiers and cache lifetimes that the price list lacks.
+
+
+class Facts(Struct, frozen=True):
+    source: str
+    models: tuple[ModelFacts, ...]
+
+
+def with_facts_of(imported: Imported, table: PriceTable) -> Imported:
+    """Fill what is still unknown from the table. LiteLLM drops old models, which must stay retired."""
+    known = {model.id: model for model in table.models if model.origin == imported.origin}
+    models = (_with_known(model, known[model.id]) if model.id in known else model for model in imported.models)
+    return replace(imported, models=tuple(models), facts_source=imported.facts_source or table.facts_source)
+
+
+def _with_known(model: Model, known: Model) -> Model:
+    names = (*_LIMITS, *_ABILITIES, "title", "context_window", "retired_on", "maker_retired_on")
+    model = _filled(model, {name: getattr(known, name) for name in names})
+    deprecated = model.deprecated or (known.deprecated and not is_makers_own(model))  # It came from the maker's.
+    return _with_consistent_limits(replace(model, deprecated=deprecated, prices=with_extra_rates(model, known.prices)))
+
+
+def with_facts(imported: Imported, facts: Facts) -> Imported:
+    """Fill what the price list leaves unknown. A seller's own entry comes first, then the maker's, then anyone's."""
+    entries = _entries_by_model(imported.models, facts.models)
+    anyone: defaultdict[Key, list[ModelFacts]] = defaultdict(list)
+    for entry in facts.models:
+        anyone[_key(entry.name)].append(entry)
+    models = [_with_own_entry(model, entries.get(model.id, [])) for model in imported.models]
+    models = [_with_consensus(m, anyone[_key(m.name)], _LIMITS + _ABILITIES) if is_makers_own(m) else m for m in models]
+    makers = {_key(name): m for m in reversed(models) if is_makers_own(m) for name in m.aliases}
+    makers |= {_key(model.name): model for model in reversed(models) if is_makers_own(model)}
+    for index, model in enumerate(models):
+        if not is_makers_own(model):
+            model = _with_makers(model, makers.get(_key(model.name)), model.id in entries)
+            model = _with_consensus(model, anyone[_key(model.name)], _ABILITIES)
+        models[index] = _with_consistent_limits(model)
+    return replace(imported, models=tuple(models), facts_source=facts.source)
+
+
+def _key(name: str) -> Key:
+    return key_of(plain_name(name))
+
+
+def _entries_by_model(models: Iterable[Model], entries: Iterable[ModelFacts]) -> dict[str, list[ModelFacts]]:
+    """Each model's entries at its own seller. One under its own name stands alone: others may be old snapshots."""
+    sold_by: defaultdict[str, list[Model]] = defaultdict(list)
+    for model in models:
+        sold_by[model.provider].append(model)
+    names = {provider: SellersNames(provider, sold) for provider, sold in sold_by.items()}
+    exact: dict[str, list[ModelFacts]] = {}
+    others: dict[str, list[ModelFacts]] = {}
+    for entry in entries:
+        if entry.provider in names and (found := names[entry.provider].find(entry.name.lower())):
+            (exact if found.name.lower() == entry.name.lower() else others).setdefault(found.id, []).append(entry)
+    return others | {model_id: own[:1] for model_id, own in exact.items()}
+
+
+def _with_own_entry(model: Model, entries: list[ModelFacts]) -> Model:
+    if not entries:
+        return model
+    days = [entry.retired_on for entry in entries if entry.retired_on]
+    retired_on = max(days) if len(days) == len(entries) else None  # It lives as long as any of its names does.
+    model = replace(model, retired_on=model.retired_on or retired_on, prices=with_extra_rates(model, entries[0].prices))
+    return _with_consensus(model, entries, _LIMITS + _ABILITIES)
+
+
+def _with_makers(model: Model, made: Model | None, has_own_entry: bool) -> Model:
+    if made is None:
+        return model
+    # Whoever hosts open weights sets their own limits, and keeps them for as long as they like.
+    is_hosted = has_open_weights(made)
+    model = _filled(model, {name: getattr(made, name) for name in (_ABILITIES if is_hosted else _ABILITIES + _LIMITS)})
+    if is_hosted or has_own_entry:
+        return model
+    return replace(model, maker_retired_on=made.retired_on, deprecated=model.deprecated or _is_gone(made))
+
+
+def _is_gone(made: Model) -> bool:
+    return made.deprecated and made.retired_on is None
+
+
+def _with_consensus(model: Model, entries: list[ModelFacts], names: tuple[str, ...]) -> Model:
+    return _filled(model, {name: _commonest(getattr(entry, name) for entry in entries) for name in names})
+
+
+def _commonest(values: Iterable[_T | None]) -> _T | None:
+    counts = Counter(value for value in values if value is not None).most_common(1)
+    return counts[0][0] if counts else None
+
+
+def _filled(model: Model, values: dict[str, Any]) -> Model:
+    return replace(model, **{name: value for name, value in values.items() if getattr(model, name) is None})
+
+
+def _with_consistent_limits(model: Model) -> Model:
+    if model.max_input_tokens is None:
+        return model
+    window = model.context_window or model.max_input_tokens
+    return replace(model, context_window=window, max_input_tokens=min(model.max_input_tokens, window))

@@ -1,1 +1,0 @@
-"""Read price lists and rate cards into the price table's format."""

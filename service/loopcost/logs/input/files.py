@@ -1,0 +1,136 @@
+"""Read logs into a ledger: files and folders, on several cores and showing the progress, or the body of a request."""
+
+import gc
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+
+from loopcost.core.limits import Limits
+from loopcost.core.refusals import Invalid, Refusal, TooLarge
+from loopcost.logs.findings import Findings
+from loopcost.logs.formats import Format
+from loopcost.logs.input.archives import MAX_UNPACKED_BYTES, chunks_of, is_archive, unpacked
+from loopcost.logs.input.folders import STANDARD_INPUT, find_logs, name_of, usual_folders
+from loopcost.logs.input.reading import FileReader
+from loopcost.logs.ledger import Ledger, Piece, pack
+from loopcost.logs.selection import Selection
+
+# A worker holds the calls of one batch, so these two bound the memory. Larger files and archives are streamed here.
+_BATCH_BYTES = 8 << 20
+_MAX_WORKERS = 3
+_ARCHIVES = (".gz", ".zst", ".zstd")
+
+Advance = Callable[[int], None]
+Progress = Callable[[int], AbstractContextManager[Advance]]  # It is told the bytes in all, then each few that are read.
+
+
+@contextmanager
+def read_logs(
+    paths: Sequence[Path] | None, selection: Selection, progress: Progress | None = None, *, in_workers: bool = False
+) -> Iterator[Ledger]:
+    """With None for `paths`, the usual folders of Claude Code and Codex are read.
+
+    Only a program that owns its process may ask for workers. Starting them forks it, or imports its main module again,
+    and neither is safe in someone else's threads, event loop or script.
+    """
+    with Ledger(selection) as ledger:
+        sizes = find_logs(usual_folders() if paths is None else paths, ledger.findings)
+        shared = _for_workers(sizes) if in_workers else {}
+        with progress(sum(filter(None, sizes.values()))) if progress else nullcontext(_ignore) as advance:
+            if shared:
+                _read_in_workers(shared, selection.unmarked, ledger, advance)
+            for file in (file for file in sizes if file not in shared):
+                ledger.add_file(name_of(file), _contents(file, advance))
+        yield ledger
+
+
+@contextmanager
+def read_body(body: bytes, selection: Selection, limits: Limits) -> Iterator[Ledger]:
+    """A body past a limit is refused whole."""
+    with Ledger(selection) as ledger:
+        chunks = unpacked([body], limits.log_bytes or MAX_UNPACKED_BYTES)
+        ledger.add_file("the log", chunks, limits.log_records)
+        if isinstance(ledger.findings.refusal, TooLarge):
+            raise ledger.findings.refusal
+        yield ledger
+
+
+def _ignore(_: int) -> None:
+    pass
+
+
+def _contents(file: Path, advance: Advance = _ignore) -> Iterator[bytes]:
+    def counted(chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            advance(len(chunk))
+            yield chunk
+
+    try:
+        with nullcontext(sys.stdin.buffer) if file == STANDARD_INPUT else file.open("rb") as stream:
+            if file != STANDARD_INPUT and stream.seekable():
+                if is_archive(stream.read(4)):
+                    stream.seek(0)
+                    _refuse_a_bomb(chunks_of(stream))
+                stream.seek(0)
+            yield from unpacked(counted(chunks_of(stream)))
+    except OSError as error:
+        raise Invalid("invalid_log", error.strerror or "it cannot be opened", "body") from None
+
+
+def _refuse_a_bomb(chunks: Iterable[bytes]) -> None:
+    """Unpacking is far quicker than reading, so an archive is measured first."""
+    try:
+        deque(unpacked(chunks), maxlen=0)
+    except Refusal as refusal:
+        if isinstance(refusal, TooLarge):
+            raise
+
+
+def _for_workers(sizes: dict[Path, int | None]) -> dict[Path, int]:
+    shared = {f: size for f, size in sizes.items() if size and size <= _BATCH_BYTES and f.suffix not in _ARCHIVES}
+    # For a few files, starting the workers would take longer than they save.
+    return shared if sum(shared.values()) >= 2 * _BATCH_BYTES and (os.cpu_count() or 1) > 1 else {}
+
+
+def _read_in_workers(sizes: dict[Path, int], unmarked: Format | None, ledger: Ledger, advance: Advance) -> None:
+    from concurrent.futures import Future, ProcessPoolExecutor  # It is slow to import, and small logs need none.
+
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
+    pending: deque[tuple[Future[tuple[list[Piece], Findings]], int]] = deque()
+
+    def collect() -> None:
+        future, size = pending.popleft()
+        pieces, findings = future.result()
+        ledger.add_pieces(pieces)
+        ledger.findings.include(findings)
+        advance(size)
+
+    # Unless they are frozen, a worker's garbage collector would copy every page that it shares with this process.
+    with ProcessPoolExecutor(workers, initializer=gc.freeze) as pool:
+        for files, size in _batches(sizes):
+            pending.append((pool.submit(_read_batch, files, unmarked), size))
+            if len(pending) > 2 * workers:
+                collect()
+        while pending:
+            collect()
+
+
+def _batches(sizes: dict[Path, int]) -> Iterator[tuple[list[Path], int]]:
+    files: list[Path] = []
+    total = 0
+    for file, size in sizes.items():
+        if total + size > _BATCH_BYTES:
+            yield files, total
+            files, total = [], 0
+        files.append(file)
+        total += size
+    yield files, total
+
+
+def _read_batch(files: list[Path], unmarked: Format | None) -> tuple[list[Piece], Findings]:
+    findings = Findings()
+    readers = (FileReader(name_of(file), unmarked, findings).entries(_contents(file)) for file in files)
+    return list(pack(entry for entries in readers for entry in entries)), findings

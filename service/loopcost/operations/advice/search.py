@@ -1,0 +1,106 @@
+"""Search one agent's settings. Agents share no history and no cache, so their savings add."""
+
+from decimal import Decimal
+from functools import cached_property
+from itertools import product
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from loopcost.core.money import ZERO
+from loopcost.core.refusals import Unpriceable
+from loopcost.costing.planned.streams import StreamCosting
+from loopcost.costing.planned.workload import Workload
+from loopcost.operations.advice.agents import AdvisedAgent
+from loopcost.operations.advice.moves import (
+    Move,
+    context_moves,
+    line_cache_moves,
+    notes_moves,
+    session_cache_moves,
+    trim_moves,
+)
+from loopcost.operations.advice.schema import Assumptions
+from loopcost.operations.advice.small_model import small_model
+from loopcost.prices.tariff import Tariff
+from loopcost.scenario.schema import ModelChoice, Scenario
+from loopcost.simulation.session import Plan
+
+
+class Trial(Struct, frozen=True, kw_only=True):
+    agent: AdvisedAgent
+    moves: tuple[Move, ...]
+    saving: Decimal
+
+
+def moved(agent: AdvisedAgent, moves: tuple[Move, ...]) -> AdvisedAgent:
+    work = agent.work
+    for move in moves:
+        work = tuple(map(move.apply, work))
+    return replace(agent, work=work)
+
+
+class AgentSearch:
+    """Lists an agent's moves when it is made, and prices none until it is asked."""
+
+    def __init__(self, agent: AdvisedAgent, costing: StreamCosting, tariff: Tariff, assume: Assumptions) -> None:
+        self._agent, self._costing, self._tariff = agent, costing, tariff
+        self._base = self._workload(agent)
+        own = costing.rates.tariff(model) if (model := agent.work[0].model) else tariff
+        plans = [stream.work for stream in self._base.streams if isinstance(stream.work, Plan)]
+        self._contexts = list(context_moves(plans, assume))
+        self._trims = list(trim_moves(plans, assume))
+        self._caches = list(session_cache_moves([work.session for work in agent.work if work.session], own, assume))
+        self._line_moves: list[Move] = []
+        self.notes_model: ModelChoice | None = None
+        if line := agent.work[0].status_line:
+            self.notes_model = assume.notes_model or line.notes_model or small_model(own, costing)
+            self._line_moves = [*line_cache_moves(line, own, assume), *notes_moves(line, self.notes_model, assume)]
+        self._moves = self._contexts + self._caches + self._trims + self._line_moves
+
+    @property
+    def work(self) -> int:
+        """How many calls the whole search simulates."""
+        pairs = (len(self._contexts) + 1) * (len(self._caches) + 1)
+        return self._base.work * (len(self._moves) + pairs + len(self._line_moves))
+
+    def single_moves(self) -> list[Trial]:
+        """Each move by itself, if it changes the cost."""
+        return [trial for move in self._moves if (trial := self._attempt(move)) and trial.saving]
+
+    def best_combination(self, singles: list[Trial]) -> Trial:
+        """Caching decides which way of cutting the history pays, so those two are searched together."""
+        trim, line = (_best_saver(singles, moves) for moves in (self._trims, self._line_moves))
+        pairs = product([None, *self._contexts], [None, *self._caches])
+        best = _best([self._attempt(line, trim, context, cache) for context, cache in pairs])
+        # A history that is cut can change what is best for the status line that reads it.
+        others = [move for move in best.moves if move is not line]
+        choices = [choice for choice in (None, *self._line_moves) if choice is not line]
+        return _best([best, *(self._attempt(choice, *others) for choice in choices)])
+
+    @cached_property
+    def _base_cost(self) -> Decimal:
+        return self._base.cost(self._tariff)
+
+    def _attempt(self, *moves: Move | None) -> Trial | None:
+        """None where the model does not offer what a move asks for."""
+        made = tuple(move for move in moves if move)
+        if not made:
+            return Trial(agent=self._agent, moves=(), saving=ZERO)
+        try:
+            cost = self._workload(moved(self._agent, made)).cost(self._tariff)
+        except Unpriceable:
+            return None
+        return Trial(agent=self._agent, moves=made, saving=self._base_cost - cost)
+
+    def _workload(self, agent: AdvisedAgent) -> Workload:
+        return Workload(Scenario(subagents=agent.work), self._costing, self._tariff)
+
+
+def _best(trials: list[Trial | None]) -> Trial:
+    return min(filter(None, trials), key=lambda trial: (-trial.saving, len(trial.moves)))
+
+
+def _best_saver(singles: list[Trial], moves: list[Move]) -> Move | None:
+    savers = [trial for trial in singles if trial.saving > 0 and trial.moves[0] in moves]
+    return max(savers, key=lambda trial: trial.saving).moves[0] if savers else None

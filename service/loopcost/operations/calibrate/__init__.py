@@ -1,0 +1,165 @@
+"""Turn logs into a scenario: a mix of simulated sessions with the tokens of the logged ones.
+
+Cost is quadratic in steps, so no average session would do. Sessions that ran on the same models are sorted by size
+and cut into groups, and each group becomes one kind of session in the mix.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import groupby
+from operator import attrgetter
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from loopcost.core.limits import LOCAL_LIMITS, Limits
+from loopcost.core.money import ZERO, exact, mean
+from loopcost.core.refusals import Unpriceable
+from loopcost.core.warnings import CostWarning
+from loopcost.costing.logged.costs import LogCosting
+from loopcost.costing.logged.replayed_calls import measured_cache
+from loopcost.costing.planned.streams import StreamCosting
+from loopcost.costing.planned.workload import Workload
+from loopcost.costing.rates import service_tier_named
+from loopcost.logs.calls import IN_REGION, Call, LoggedSession
+from loopcost.logs.histories import histories
+from loopcost.logs.selection import SelectedLogs
+from loopcost.operations.calibrate.shape import Work, session_like
+from loopcost.operations.log_request import LogRequest
+from loopcost.prices.catalog import PriceSnapshot
+from loopcost.prices.table import STANDARD
+from loopcost.scenario.schema import Cache, MixEntry, Scenario
+
+MAX_ENTRIES = 50
+
+
+class CalibrateRequest(LogRequest, frozen=True, kw_only=True):
+    """`model` takes every call to be of that model."""
+
+
+class Calibration(Struct, frozen=True, kw_only=True):
+    currency: str
+    scenario: Scenario
+    sessions: int
+    logged_mean: Decimal  # Of one session, at today's rates.
+    simulated_mean: Decimal
+    is_floor: bool
+    may_be_high: bool
+    warnings: list[CostWarning]
+
+
+class _Kind(Struct, frozen=True, kw_only=True):
+    """What sessions must share to be in one group."""
+
+    models: tuple[str, ...]  # The one that cost most comes first.
+    cache: Cache | None  # Without its hit rate.
+
+
+class _Sample(Struct, frozen=True, kw_only=True):
+    kind: _Kind
+    cost: Decimal
+    works: dict[str, Work]  # By model.
+
+
+@exact
+def calibrate(
+    request: CalibrateRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS
+) -> Calibration:
+    """The logs are priced at today's rates, as the scenario will be."""
+    costing = StreamCosting(prices, Scenario(terms=request.terms))
+    as_logged = request.costing(costing.rates, prices.today)
+    omissions: Counter[str] = Counter()
+    sessions = (_joined(parts) for _, parts in groupby(ledger.sessions(), attrgetter("name")))
+    samples = [sample for session in sessions if (sample := _sample(session, as_logged, omissions))]
+    if not samples:
+        raise _no_sample(as_logged)
+
+    usual = Counter(sample.kind.models[0] for sample in samples).most_common(1)[0][0]
+    mix = tuple(entry for group in _groups(samples) for entry in _entries(group, usual))
+    scenario = Scenario(model=usual, mix=mix, terms=request.terms)
+    tariff = costing.rates.tariff(usual)
+    caveats = as_logged.caveats(ledger.findings)
+    return Calibration(
+        currency=costing.rates.currency,
+        scenario=scenario,
+        sessions=len(samples),
+        logged_mean=mean(sum((sample.cost for sample in samples), ZERO), len(samples)),
+        simulated_mean=mean(Workload(scenario, costing, tariff).cost(tariff), len(samples)),
+        is_floor=caveats.is_floor,
+        may_be_high=caveats.may_be_high,
+        warnings=[*caveats.warnings, *_check_omissions(omissions)],
+    )
+
+
+def _joined(parts: Iterable[LoggedSession]) -> LoggedSession:
+    *earlier, last = parts
+    return replace(last, calls=[call for part in (*earlier, last) for call in part.calls]) if earlier else last
+
+
+def _sample(session: LoggedSession, as_logged: LogCosting, omissions: Counter[str]) -> _Sample | None:
+    """Calls with no price are left out, as they are of every total. So are records that sum many calls."""
+    costs: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for group in as_logged.price(session, lambda call: "summed" if call.is_sum else ""):
+        costs[group.model] += ZERO if group.group else group.cost
+    by_model: defaultdict[str, list[list[Call]]] = defaultdict(list)
+    for history in histories(session.calls):
+        first, tariff = history[0], as_logged.tariff(history[0])
+        if first.is_sum:
+            omissions["Records that sum many calls, and so show no prompt's size"] += 1
+        elif not isinstance(tariff, str):
+            by_model[tariff.id].append(history)
+            omissions["Web searches, whose fees a scenario cannot hold"] += sum(call.web_searches for call in history)
+            if (tier := service_tier_named(first.service_tier)) != STANDARD:
+                omissions[f"Calls on the {tier} tier, priced as standard unless you add --service-tier"] += len(history)
+            if first.flags & IN_REGION:
+                omissions["Calls in a fixed region, priced without its surcharge unless you add --regional"] += len(
+                    history
+                )
+    if not by_model:
+        return None
+    cache = measured_cache(session, as_logged)
+    main = max(by_model, key=costs.__getitem__)
+    return _Sample(
+        kind=_Kind(models=(main, *sorted(by_model.keys() - {main})), cache=cache and replace(cache, hit_rate=None)),
+        cost=sum(costs.values(), ZERO),
+        works={model: Work.of(own, cache) for model, own in by_model.items()},
+    )
+
+
+def _groups(samples: list[_Sample]) -> list[list[_Sample]]:
+    """Each kind gets its share of the entries, and at least one group. The cheapest group comes first."""
+    by_kind: defaultdict[_Kind, list[_Sample]] = defaultdict(list)
+    for sample in sorted(samples, key=lambda sample: sum(work.sent for work in sample.works.values())):
+        by_kind[sample.kind].append(sample)
+    entries = max(sum(len(sample.works) for sample in samples), MAX_ENTRIES)
+    groups = []
+    for alike in by_kind.values():
+        count = max(len(alike) * MAX_ENTRIES // entries, 1)
+        groups += [alike[len(alike) * n // count : len(alike) * (n + 1) // count] for n in range(count)]
+    return sorted(groups, key=lambda group: sum(sample.cost for sample in group) / Decimal(len(group)))
+
+
+def _entries(group: list[_Sample], usual_model: str) -> Iterator[MixEntry]:
+    """One entry counts the group's sessions. Any others are more of their work."""
+    kind = group[0].kind
+    for index, model in enumerate(kind.models):
+        session, repeats = session_like([sample.works[model] for sample in group], kind.cache)
+        entry = MixEntry(session=session, count=len(group), model=None if model == usual_model else model)
+        yield replace(entry, same_session=index > 0)
+        if repeats > 1:
+            yield replace(entry, count=len(group) * (repeats - 1), same_session=True)
+
+
+def _check_omissions(omissions: Counter[str]) -> Iterator[CostWarning]:
+    if listed := " ".join(f"{what}: {count:,}." for what, count in omissions.items() if count):
+        message = f"The scenario keeps tokens, and leaves out some of what the logs were billed for. {listed}"
+        yield CostWarning(code="not_in_scenario", message=message)
+
+
+def _no_sample(as_logged: LogCosting) -> Unpriceable:
+    if unpriced := as_logged.unpriced():
+        detail = f"No session could be priced. {unpriced[0].reason} Give a model to price them on."
+        return Unpriceable("unknown_model", detail, "model")
+    detail = "Every record sums many calls, so none shows how a session grows. `loopcost forecast` can use these logs."
+    return Unpriceable("no_calls", detail, "body")

@@ -1,0 +1,162 @@
+"""Describe logged calls as one simulated session that sends, reads and writes as many tokens. No price plays a part."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from decimal import Decimal
+from operator import itemgetter
+from statistics import median_low
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from loopcost.core.fields import MAX_TOKENS
+from loopcost.core.money import ZERO, rounded
+from loopcost.costing.caching import EVERY_HIT
+from loopcost.costing.logged.replayed_prompts import prompts_of
+from loopcost.logs.calls import Call
+from loopcost.operations.calibrate.profile import size_profile
+from loopcost.scenario.schema import MAX_SECONDS, MAX_STEPS, Cache, Pause, Session
+from loopcost.simulation.session import plan_of
+
+# The cache lifetimes that sellers offer. Two waits that outlast the same ones cost the same on every model.
+_LIFETIMES = (300, 1800, 3600, 43_200)
+_BENDS = [Decimal(quarters) / 4 for quarters in range(-4, 5)]
+_NEAR_ENOUGH = 0.03
+
+
+class Wait(Struct, frozen=True, kw_only=True):
+    """A wait that some cache does not outlast."""
+
+    seconds: int
+    reads: Decimal  # What the next call reads from a cache that does.
+
+
+class Work(Struct, frozen=True, kw_only=True):
+    """The calls that one session made to one model, in totals."""
+
+    calls: int
+    sent: int
+    output: int
+    first_prompt: int
+    largest_prompt: int
+    warm: int
+    reads: Decimal  # From a cache that never expires, at the session's own hit rate.
+    short_wait: int | None  # The median of the waits that every cache outlasts. None if all waits are longer.
+    long_waits: list[Wait]
+    profile: list[int]
+
+    @classmethod
+    def of(cls, histories: list[list[Call]], cache: Cache | None) -> "Work":
+        hit_rate = (cache.hit_rate or ZERO) if cache else ZERO
+        all_prompts = [prompts_of(history) for history in histories]
+        waits = [wait for p in all_prompts for wait in zip(p.gaps[1:], p.reusable[1:], strict=True)]
+        short = [seconds for seconds, _ in waits if seconds <= _LIFETIMES[0]]
+        return cls(
+            calls=sum(map(len, histories)),
+            sent=sum(sum(prompts.tokens) for prompts in all_prompts),
+            output=sum(sum(prompts.output) for prompts in all_prompts),
+            first_prompt=min(history[0].prompt for history in histories),
+            largest_prompt=max(max(prompts.tokens) for prompts in all_prompts),
+            warm=histories[0][0].cache_read,
+            reads=hit_rate * sum(sum(prompts.reusable) for prompts in all_prompts),
+            short_wait=median_low(short) if short else None if waits else 0,
+            long_waits=[Wait(seconds=s, reads=hit_rate * tokens) for s, tokens in waits if s > _LIFETIMES[0]],
+            profile=[sum(column) for column in zip(*(size_profile(p, cache) for p in all_prompts), strict=True)],
+        )
+
+
+def session_like(works: list[Work], cache: Cache | None) -> tuple[Session, int]:
+    """A session with the mean tokens of these, and how often each of them makes it: once, unless they are very long."""
+    repeats = -(-sum(work.calls for work in works) // (len(works) * MAX_STEPS))
+    among = len(works) * repeats
+    steps = round(sum(work.calls for work in works) / among)
+    sent = Decimal(sum(work.sent for work in works)) / among
+    first = sum(work.first_prompt for work in works) // len(works)
+    last = sum(work.largest_prompt for work in works) // len(works)
+    logged = [sum(column) // among for column in zip(*(work.profile for work in works), strict=True)]
+
+    def shaped(first_prompt: int, bend: Decimal) -> tuple[float, Session]:
+        session = _completed(_sized(steps, sent, first_prompt, bend), works, among, cache)
+        profile = size_profile(plan_of(session, "mix").prompts(), session.cache or None)
+        return max(abs(ours - theirs) / max(theirs, 1) for ours, theirs in zip(profile, logged, strict=True)), session
+
+    # Real prompts grow by leaps, so another curve with the same totals may put more of them in the right tier.
+    # The first prompt moves only as far as it must, because advice takes it as the part that no cut can shorten.
+    miss, session = shaped(first, bend_of(steps, sent, first, last))
+    starts = {first // 2, *(first + (int(sent / steps) - first) * eighths // 8 for eighths in range(7))}
+    for start in sorted(starts, key=lambda start: (abs(start - first), start)):
+        if miss <= _NEAR_ENOUGH:
+            break
+        miss, session = min((miss, session), *(shaped(start, bend) for bend in _BENDS), key=itemgetter(0))
+    return session, repeats
+
+
+def _completed(sized: Session, works: list[Work], among: int, cache: Cache | None) -> Session:
+    output = round(sum(work.output for work in works) / (among * (sized.steps or 1)))
+    session = replace(sized, output_tokens_per_step=min(output, MAX_TOKENS), seconds_per_step=_usual_wait(works))
+    if cache is None:
+        return session
+    cache = replace(cache, warm_tokens=min(sum(w.warm for w in works) // len(works), sized.initial_tokens or 0) or None)
+    reusable = plan_of(replace(session, cache=cache), "mix").prompts().reusable
+    reads = sum((work.reads for work in works), ZERO) / among
+    hit_rate = rounded(reads / sum(reusable), 4) if reads < sum(reusable) else EVERY_HIT
+    waits = [wait for work in works for wait in work.long_waits]
+    pauses = _pauses(waits, among, [hit_rate * tokens for tokens in reusable], session.seconds_per_step or 0)
+    return replace(session, cache=replace(cache, hit_rate=hit_rate), pauses=pauses)
+
+
+def bend_of(steps: int, sent: Decimal, first: int, last: int) -> Decimal:
+    """The `front_load` at which a simulated history sends as many tokens in all as this one did."""
+    growth = last - first
+    if steps < 3 or growth <= 0:
+        return ZERO
+    above_line = sent - Decimal((first + last) * steps) / 2
+    bend = above_line * 6 * (steps - 1) / (growth * steps * (steps - 2))
+    return rounded(max(min(bend, Decimal(1)), Decimal(-1)), 2)
+
+
+def _sized(steps: int, sent: Decimal, first: int, bend: Decimal) -> Session:
+    """The prompts sum to `sent`, and start as near to `first` as that allows."""
+    bend = bend if steps > 2 else ZERO
+    weight = steps * (steps - 1) // 2 + bend * steps * (steps - 2) / 6  # What one token a step adds to `sent`.
+    added = max(round((sent - first * steps) / weight), 0) if steps > 1 else 0
+    initial = round((sent - added * weight) / steps) - added
+    if initial < 0:
+        added = int(sent / (weight + steps))
+        initial = round((sent - added * weight) / steps) - added
+    return Session(
+        steps=steps,
+        initial_tokens=min(initial, MAX_TOKENS),
+        added_tokens_per_step=min(added, MAX_TOKENS),
+        front_load=bend or None,
+    )
+
+
+def _usual_wait(works: list[Work]) -> int | None:
+    """A pause can only add to it, so it must be among the shortest."""
+    if short := [work.short_wait for work in works if work.short_wait is not None]:
+        return median_low(short) or None
+    return min(min(wait.seconds for work in works for wait in work.long_waits), MAX_SECONDS)
+
+
+def _pauses(waits: list[Wait], among: int, reads: list[Decimal], usual_wait: int) -> tuple[Pause, ...]:
+    """Place pauses where they lose as many cache reads as the logged waits did, under each lifetime."""
+    by_length: defaultdict[int, list[Wait]] = defaultdict(list)
+    for wait in waits:
+        by_length[bisect_left(_LIFETIMES, wait.seconds)].append(wait)
+    by_length.pop(bisect_left(_LIFETIMES, usual_wait), None)
+    free = sorted((tokens, step) for step, tokens in enumerate(reads, 1) if step > 1)
+    pauses = []
+    for _, alike in sorted(by_length.items(), reverse=True):
+        seconds = min(median_low(wait.seconds for wait in alike) - usual_wait, MAX_SECONDS)
+        to_lose = sum((wait.reads for wait in alike), ZERO) / among
+        aims = sorted(wait.reads for wait in alike)[among // 2 :: among]
+        while free and to_lose > free[0][0] / 2:
+            aim = min(aims.pop(), to_lose) if len(aims) > 1 else to_lose
+            index = bisect_left(free, (aim, 0))
+            if index == len(free) or (index and aim - free[index - 1][0] < free[index][0] - aim):
+                index -= 1
+            lost, step = free.pop(index)
+            pauses.append(Pause(before_step=step, seconds=seconds))
+            to_lose -= lost
+    return tuple(sorted(pauses, key=lambda pause: pause.before_step))

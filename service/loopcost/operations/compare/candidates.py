@@ -1,0 +1,134 @@
+"""Which models a comparison ranks: those that the request lists, or a part of the catalog."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from loopcost.core.fields import Answer, Request, Tokens, doc
+from loopcost.core.refusals import Unpriceable, quoted
+from loopcost.core.warnings import CostWarning
+from loopcost.costing.rates import RateResolver
+from loopcost.operations.models import matching
+from loopcost.prices.catalog import Catalog
+from loopcost.prices.sellers import is_makers_main_listing
+from loopcost.prices.table import Model
+from loopcost.prices.tariff import Tariff
+from loopcost.scenario.schema import ModelChoice
+
+_SUGGESTIONS_FOR = 5  # Finding near names is slow, and a list may hold hundreds of unknown ones.
+_FACTS_MISSING = CostWarning(
+    code="facts_missing",
+    message=(
+        "This price table does not say which models are retired or can call tools. The next daily refresh adds that, "
+        "as does `loopcost prices import`."
+    ),
+)
+
+SearchText = Annotated[str, Meta(max_length=200)]
+
+
+class Filter(Request, frozen=True, kw_only=True):
+    """Which models of the catalog to rank. Each field narrows it."""
+
+    provider: Annotated[SearchText | None, doc("Only this seller's models.", "anthropic")] = None
+    providers: Annotated[
+        Annotated[tuple[SearchText, ...], Meta(max_length=100)],
+        doc("Only these sellers' models, and those of `provider`.", ["anthropic", "openai"]),
+    ] = ()
+    makers_only: Annotated[
+        bool, doc("Only makers' own general models, each once: no resellers, fine-tunes or restricted models.", True)
+    ] = False
+    tool_use: Annotated[bool, doc("Only models known to call tools.", True)] = False
+    include_retired: Annotated[bool, doc("Rank retired models too.", False)] = False
+    name: Annotated[SearchText | None, doc("Only names that hold all of these words.", "sonnet")] = None
+    min_context_window: Annotated[Tokens | None, doc("Only models known to take a prompt of this size.", 200000)] = None
+    include_free: Annotated[bool, doc("Rank free models too.", False)] = False
+    include_illustrative: Annotated[bool, doc("Rank the example providers too.", False)] = False
+
+
+class Unpriced(Answer, frozen=True):
+    """A model that could not be priced."""
+
+    model: Annotated[str, doc("The model, as it was named.", "openai:gpt-5.4")]
+    code: Annotated[str, doc("The code that `/estimate` would refuse it with.", "cache_lifetime_not_offered")]
+    detail: Annotated[str, doc("Why, and what to change.", "Use 1800, or leave it out.")]
+
+    @classmethod
+    def because(cls, model: str, refusal: Unpriceable) -> "Unpriced":
+        return cls(model=model, code=refusal.code, detail=refusal.detail)
+
+
+class Candidates(Struct, frozen=True):
+    tariffs: dict[str, Tariff]  # By the name that each row shows.
+    unpriced: list[Unpriced]
+    warnings: tuple[CostWarning, ...] = ()
+
+
+def from_catalog(wanted: Filter, rates: RateResolver) -> Candidates:
+    catalog = rates.prices.catalog
+    providers = {name: f"filter.providers[{index}]" for index, name in enumerate(wanted.providers)}
+    providers |= {wanted.provider: "filter.provider"} if wanted.provider else {}
+    lacks_facts = catalog.table.facts_source is None and not catalog.is_limited
+    found = Candidates(tariffs={}, unpriced=[], warnings=(_FACTS_MISSING,) if lacks_facts else ())
+    for model in _wanted(matching(catalog, providers, wanted.name), wanted, rates):
+        try:
+            tariff = rates.tariff_of(catalog.listing(model))
+        except Unpriceable as refusal:
+            found.unpriced.append(Unpriced.because(model.id, refusal))
+            continue
+        if wanted.include_free or not tariff.is_free:
+            found.tariffs[tariff.id] = tariff
+    return found
+
+
+def _wanted(models: list[Model], wanted: Filter, rates: RateResolver) -> Iterator[Model]:
+    day, catalog = rates.day, rates.prices.catalog
+    with_batch = rates.service_tier == "batch" or "batch" in (wanted.name or "").lower()
+    with_examples = wanted.include_illustrative or wanted.provider or wanted.providers or catalog.is_limited
+    for model in models:
+        is_left_out = (
+            model.specialist
+            or (model.illustrative and not with_examples)
+            or (not with_batch and model.is_batch_variant)
+            or not (wanted.include_retired or model.can_be_bought(day))
+            or (wanted.tool_use and not model.tool_use)
+            or (wanted.makers_only and not is_makers_main_listing(model))
+            or (wanted.min_context_window and (model.input_limit or 0) < wanted.min_context_window)
+            or (model.is_from_card and not catalog.listing(model).is_priced_on(day))
+        )
+        if not is_left_out:
+            yield model
+
+
+def _check_offered(tariff: Tariff, catalog: Catalog) -> None:
+    """A vendor's own deployment ranks only its own models, and the references that they name."""
+    if tariff.model is None or catalog.offers(tariff.model):
+        return
+    references = (catalog.lookup(name) for model in catalog.offered for name in model.compare_to)
+    if not any(listing and listing.id == tariff.id for listing in references):
+        detail = f"This service does not rank {tariff.id}. It ranks the models of {', '.join(catalog.provider_ids)}."
+        raise Unpriceable("unknown_provider", detail, "models")
+
+
+def from_list(choices: tuple[ModelChoice, ...], rates: RateResolver) -> Candidates:
+    found = Candidates(tariffs={}, unpriced=[])
+    for index, choice in enumerate(choices):
+        name = choice if isinstance(choice, str) else f"inline[{index}]"
+        if (
+            isinstance(choice, str)
+            and len(found.unpriced) >= _SUGGESTIONS_FOR
+            and not rates.prices.catalog.lookup(name)
+        ):
+            found.unpriced.append(
+                Unpriced(model=name, code="unknown_model", detail=f"No model is named {quoted(name)}.")
+            )
+            continue
+        try:
+            tariff = rates.tariff(choice)
+            _check_offered(tariff, rates.prices.catalog)
+        except Unpriceable as refusal:
+            found.unpriced.append(Unpriced.because(name, refusal))
+            continue
+        found.tariffs[tariff.id if tariff.model else name] = tariff
+    return found

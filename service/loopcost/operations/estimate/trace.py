@@ -1,0 +1,52 @@
+"""A session's cost, step by step, from the same calls and the same pricing as its total."""
+
+from decimal import Decimal
+from itertools import groupby
+
+from loopcost.core.limits import Limits
+from loopcost.core.meters import CallColumns
+from loopcost.core.money import ZERO, plain
+from loopcost.core.refusals import TooLarge
+from loopcost.costing.bill import TOKEN_METERS, TokensByMeter
+from loopcost.operations.estimate.schema import CostByMeter, Step
+from loopcost.prices.charges import Charge, price_call, total
+from loopcost.prices.tariff import Tariff
+from loopcost.simulation.prompts import Prompts
+
+_BYTES_OF_NAMES = 250
+
+
+def trace(prompts: Prompts, calls: CallColumns, tariff: Tariff, whole: list[Charge], limits: Limits) -> list[Step]:
+    _check_size(prompts, whole, limits)
+    steps = []
+    so_far = ZERO
+    by_meter: dict[str, Decimal] = dict.fromkeys(TOKEN_METERS, ZERO)
+    for step, group in groupby(range(len(prompts.steps)), prompts.steps.__getitem__):
+        rows = list(group)
+        charges = [charge for row in rows for charge in price_call(calls.row(row), tariff)]
+        for charge in charges:
+            by_meter[charge.meter] = by_meter.get(charge.meter, ZERO) + charge.cost
+        cost, tokens = total(charges), TokensByMeter.of(charges)
+        so_far += cost
+        own_prompt = prompts.tokens[rows[-1]]
+        steps.append(
+            Step(
+                step=step,
+                input_tokens=tokens.prompt,
+                prompt_tokens=own_prompt,
+                cost=cost,
+                cumulative_cost=so_far,
+                tokens=tokens,
+                cumulative_by_meter=CostByMeter(**by_meter),
+            )
+        )
+    return steps
+
+
+def _check_size(prompts: Prompts, whole: list[Charge], limits: Limits) -> None:
+    decimals = max((len(plain(c.price_per_million).partition(".")[2]) for c in whole), default=0) + 6
+    amount_bytes = len(str(int(total(whole)))) + 1 + decimals
+    size = prompts.steps[-1] * (_BYTES_OF_NAMES + 5 * amount_bytes + 5 * len(str(max(prompts.tokens))))
+    if size > limits.trace_bytes:
+        detail = f"This trace could pass {limits.trace_bytes:,} bytes. Leave out include_steps, or send fewer steps."
+        raise TooLarge("answer_too_large", detail, "include_steps")

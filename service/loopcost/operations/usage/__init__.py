@@ -1,0 +1,169 @@
+"""What logged sessions cost: by session, by model, and by day, week, month or project."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from decimal import Decimal
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from loopcost.core.limits import LOCAL_LIMITS, Limits
+from loopcost.core.money import ZERO, exact, percent
+from loopcost.core.refusals import TooLarge
+from loopcost.costing.bill import Bill, TokensByMeter
+from loopcost.costing.logged.costs import CostedCalls, LogCosting
+from loopcost.costing.logged.doubts import lowers, raises
+from loopcost.costing.rates import RateResolver
+from loopcost.logs.calls import Call, LoggedSession
+from loopcost.logs.findings import Findings
+from loopcost.logs.selection import SelectedLogs
+from loopcost.operations.answers import PricesUsed
+from loopcost.operations.usage.groups import grouping
+from loopcost.operations.usage.schema import GroupSpend, ModelSpend, SessionSpend, UsageReport, UsageRequest
+from loopcost.prices.catalog import PriceSnapshot
+
+_BY_COST = attrgetter("cost")
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.calls = 0
+        self._tokens: Counter[str] = Counter()
+        self._cost = self._reread = self._missed = ZERO
+
+    def add(self, priced: CostedCalls) -> None:
+        self.calls += priced.calls
+        for charge in priced.charges:
+            self._tokens[charge.meter] += charge.quantity
+            self._cost += charge.cost
+        self._reread += priced.reread_cost
+        self._missed += priced.cache_miss_cost
+
+    def spend(self) -> dict[str, Any]:
+        tokens = self._tokens
+        return {
+            "cost": self._cost,
+            "calls": self.calls,
+            "tokens": TokensByMeter(
+                input=tokens["input"],
+                cache_read=tokens["cache_read"],
+                cache_write=tokens["cache_write"],
+                output=tokens["output"],
+            ),
+            "reread_cost": self._reread,
+            "reread_percent": percent(self._reread, self._cost),
+            "cache_miss_cost": self._missed,
+        }
+
+
+class _Books:
+    """Enters each session under every heading of the report, so that each heading sums to the total."""
+
+    def __init__(self, costing: LogCosting, group_of: Callable[[Call], str] | None) -> None:
+        self._costing = costing
+        self._group_of = group_of
+        self.bill = Bill()
+        self.everything = _Tally()
+        self.by_model: defaultdict[str, _Tally] = defaultdict(_Tally)
+        self._by_group: defaultdict[str, _Tally] = defaultdict(_Tally)
+        self._calls_in_group: Counter[str] = Counter()
+        self._floor_groups: set[str] = set()
+
+    def enter(self, name: str, parts: Iterable[LoggedSession]) -> SessionSpend:
+        own, calls = _Tally(), 0
+        reported: list[Decimal | None] = []
+        starts: list[int] = []
+        models: set[str] = set()
+        codes: set[str] = set()
+        groups: Counter[str] = Counter()
+        for part in parts:
+            costed = self._costing.cost(part, self._group_of)
+            calls += len(part.calls)
+            codes |= costed.codes
+            starts += sorted([call.at for call in part.calls if call.at is not None])[:1]
+            # A figure for the whole session replaces those of its calls.
+            reported = [part.reported_cost] if part.reported_cost else [*reported, costed.reported_cost]
+            if self._group_of:
+                groups.update(map(self._group_of, part.calls))
+            for priced in costed.priced:
+                models.add(priced.model)
+                self.bill.add("usage", priced.model, priced.charges)
+                for tally in (own, self.by_model[priced.model], self._by_group[priced.group], self.everything):
+                    tally.add(priced)
+        self._calls_in_group.update(groups)
+        self._floor_groups.update(groups if lowers(codes) else ())
+        return SessionSpend(
+            **own.spend(),
+            session=name,
+            started_at=datetime.fromtimestamp(min(starts), UTC) if starts else None,
+            models=sorted(models),
+            unpriced_calls=calls - own.calls,
+            is_floor=lowers(codes),
+            may_be_high=raises(codes),
+            reported_cost=_sum_of_known(reported),
+        )
+
+    def groups(self, findings: Findings) -> list[GroupSpend]:
+        is_any_short = findings.has_unplaced_misses()
+        return [
+            GroupSpend(
+                **self._by_group[key].spend(),
+                key=key,
+                unpriced_calls=calls - self._by_group[key].calls,
+                is_floor=is_any_short or key in self._floor_groups,
+            )
+            for key, calls in sorted(self._calls_in_group.items())
+        ]
+
+
+@exact
+def usage(
+    request: UsageRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS
+) -> UsageReport:
+    rates = RateResolver(prices, terms=request.terms)
+    costing = request.costing(rates)
+    group_of = grouping(request.by, request.period()) if request.by else None
+    _check_size(ledger, group_of, limits)
+    books = _Books(costing, group_of)
+    sessions = [books.enter(name, parts) for name, parts in groupby(ledger.sessions(), attrgetter("name"))]
+    findings = ledger.findings
+    caveats, groups = costing.caveats(findings), books.groups(findings)
+    by_model = (ModelSpend(**tally.spend(), model=model) for model, tally in books.by_model.items())
+    return UsageReport(
+        **books.everything.spend(),
+        currency=rates.currency,
+        list_cost=books.bill.list_cost,
+        reported_cost=_sum_of_known([findings.left_out.reported_cost, *(each.reported_cost for each in sessions)]),
+        is_floor=caveats.is_floor,
+        may_be_high=caveats.may_be_high,
+        groups=sorted(groups, key=_BY_COST, reverse=True) if request.by == "project" else groups,
+        by_model=sorted(by_model, key=_BY_COST, reverse=True),
+        sessions=len(sessions),
+        by_session=sorted(sessions, key=_BY_COST, reverse=True)[: limits.listed_sessions],
+        unpriced=costing.unpriced(),
+        unreadable_lines=findings.unreadable.count,
+        lines=books.bill.lines(),
+        prices=PricesUsed.by(rates, costing.tariffs_used),
+        notes=caveats.notes,
+        warnings=caveats.warnings,
+    )
+
+
+def _sum_of_known(amounts: Iterable[Decimal | None]) -> Decimal | None:
+    return sum(filter(None, amounts), ZERO) or None
+
+
+def _check_size(ledger: SelectedLogs, group_of: Callable[[Call], str] | None, limits: Limits) -> None:
+    if limits.log_sessions is None:
+        return
+    kinds = (
+        {(call.model, call.seller, call.service_tier, group_of and group_of(call)) for call in session.calls}
+        for session in ledger.sessions()
+    )
+    if sum(map(len, kinds)) > limits.log_sessions:
+        detail = (
+            f"A log may have at most {limits.log_sessions:,} sessions; one with two models or groups counts twice. "
+            "Send it in parts, or run `loopcost usage`, which has no limit."
+        )
+        raise TooLarge("too_much_work", detail, "body")

@@ -1,0 +1,50 @@
+"""`python -m tests.tools.accuracy.forecast_calibration LOGS SESSIONS`: calibrated scenarios against `replay`."""
+
+import sys
+from pathlib import Path
+from statistics import median
+
+from msgspec.structs import replace
+
+from loopcost.operations.calibrate import CalibrateRequest, calibrate
+from loopcost.operations.estimate import estimate
+from loopcost.operations.replay import ReplayRequest, replay
+from tests.tools.accuracy.forecast_samples import LOGGED_NAMES, PRICES, InMemoryLedger, logged_sessions, tabled_sessions
+
+# Between them they have every lifetime, minimum, block and long-context threshold of the large sellers.
+MODELS = (
+    "claude-sonnet-4-6",
+    "claude-sonnet-4-5",
+    "claude-haiku-4-5",
+    "claude-haiku-5-5",
+    "gpt-5.4",
+    "gpt-6-luna",
+    "gemini-2.5-flash",
+    "gemini-3.1-pro-preview",
+    "deepseek-chat",
+)
+
+
+def errors(sessions):
+    """For each model, how far the scenario's cost is from the replay's."""
+    ledger = InMemoryLedger(sessions)
+    scenario = calibrate(CalibrateRequest(map=LOGGED_NAMES), PRICES, ledger).scenario
+    moved = replace(scenario, mix=tuple(replace(entry, model=None) for entry in scenario.mix))
+    return [
+        estimate(replace(moved, model=model), PRICES).cost
+        / replay(ReplayRequest(model=model, map=LOGGED_NAMES), PRICES, ledger).cost
+        - 1
+        for model in MODELS
+    ]
+
+
+def main(logs, tables):
+    print("| Sample | Sessions | All together: worst | One session: median | Worst | Within 10% |")
+    for name, sessions in (logged_sessions(logs) | tabled_sessions(tables)).items():
+        each = [abs(error) for session in sessions for error in errors([session])]
+        together, within = max(map(abs, errors(sessions))), sum(error <= 0.1 for error in each) / len(each)
+        print(f"| {name} | {len(sessions)} | {together:.1%} | {median(each):.1%} | {max(each):.1%} | {within:.1%} |")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
