@@ -39,7 +39,8 @@ def calls(tariff):
     for prompt in (7001, *(threshold + extra for threshold in tariff.thresholds for extra in (0, 1))):
         hour = 503 if tariff.rates[0].cache_write_1h_per_mtok else 0
         searches = 3 if tariff.rates[0].web_searches_per_thousand else 0
-        yield Usage(prompt - 4000 - hour, 3000, 1000, hour, 701, 1, searches)
+        sent = {"input": prompt - 4000 - hour, "cache_read": 3000, "cache_write": 1000, "cache_write_1h": hour}
+        yield Usage(**sent, output=701, requests=1, web_searches=searches)
 
 
 def their_price(model, call, at, tier):

@@ -1,38 +1,162 @@
-"""Token counts by meter: what simulators and log readers produce, and what gets priced."""
+"""The meters that sellers count, and counts by meter: what simulators and log readers produce, and what gets priced."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
-from operator import mul
+from operator import add, attrgetter, mul
+from typing import TYPE_CHECKING, Any, Literal
 
-from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec import Struct, defstruct
+
+Unit = Literal["tokens", "requests", "searches"]
+MILLION = 1_000_000
+NO_FEE = "no fee"  # As a stand-in: a seller that lists no such fee charges none.
+
+
+class Meter(Struct, frozen=True, kw_only=True):
+    """One thing that a seller counts. `Usage`, a logged call and a table's `Rates` get a field for each."""
+
+    name: str
+    line: str  # What a bill calls it. Cache writes of every lifetime share one name.
+    words: str  # What people call it.
+    rate: str  # Its field in `Rates`.
+    about: str  # That field's description, and an example of it.
+    example: str
+    unit: Unit = "tokens"
+    per: int = MILLION  # How many of them a rate is quoted for.
+    is_required: bool = False  # Every listing has its rate.
+    in_prompt: bool = False
+    lifetime: int | None = None  # In seconds, for writes to a cache that outlasts the seller's usual one.
+    # The meter, higher in the table, that bills these where they have no rate. With none, they cannot be priced.
+    # A seller that prices some of a line's meters does not bill its others on another line.
+    stand_in: str | None = None
+
+
+METERS = (
+    Meter(
+        name="input",
+        line="input",
+        words="input",
+        rate="input_per_mtok",
+        about="Prompt tokens that are not cached.",
+        example="3",
+        is_required=True,
+        in_prompt=True,
+    ),
+    Meter(
+        name="cache_read",
+        line="cache_read",
+        words="cache reads",
+        rate="cache_read_per_mtok",
+        about="Tokens read from the cache.",
+        example="0.3",
+        in_prompt=True,
+        stand_in="input",
+    ),
+    Meter(
+        name="cache_write",
+        line="cache_write",
+        words="cache writes",
+        rate="cache_write_per_mtok",
+        about="Tokens written to the cache.",
+        example="3.75",
+        in_prompt=True,
+        stand_in="input",
+    ),
+    Meter(
+        name="cache_write_1h",
+        line="cache_write",
+        words="1-hour cache writes",
+        rate="cache_write_1h_per_mtok",
+        about="Tokens cached for an hour.",
+        example="6",
+        in_prompt=True,
+        lifetime=3600,
+        stand_in="input",
+    ),
+    Meter(
+        name="cache_write_12h",
+        line="cache_write",
+        words="12-hour cache writes",
+        rate="cache_write_12h_per_mtok",
+        about="Tokens cached for 12 hours.",
+        example="5",
+        in_prompt=True,
+        lifetime=12 * 3600,
+        stand_in="cache_write",
+    ),
+    Meter(
+        name="output",
+        line="output",
+        words="output",
+        rate="output_per_mtok",
+        about="Generated tokens, reasoning included.",
+        example="15",
+        is_required=True,
+    ),
+    Meter(
+        name="requests",
+        line="requests",
+        words="requests",
+        rate="requests_per_thousand",
+        about="A fee on every call.",
+        example="12",
+        unit="requests",
+        per=1000,
+        stand_in=NO_FEE,
+    ),
+    Meter(
+        name="web_searches",
+        line="web_searches",
+        words="web searches",
+        rate="web_searches_per_thousand",
+        about="The provider's search tool.",
+        example="10",
+        unit="searches",
+        per=1000,
+    ),
+)
+NAMES = tuple(meter.name for meter in METERS)
+counts_of = attrgetter(*NAMES)
+_prompt_counts = attrgetter(*(meter.name for meter in METERS if meter.in_prompt))
 
 # The one tier rule, as tier_of(thresholds, prompt_tokens). A call's tier is the number of thresholds that its whole
 # prompt is strictly above. 0 is the base rates.
 tier_of = bisect_left
 
+if TYPE_CHECKING:
+    LineName = str
 
-class Usage(Struct, frozen=True, gc=False):
+    class _Counts(Struct, frozen=True):
+        def __getattr__(self, meter: str) -> int: ...
+
+else:
+    LineName = Literal[tuple(meter.line for meter in METERS)]
+    _Counts = defstruct("_Counts", [(name, int, 0) for name in NAMES], frozen=True, kw_only=True, gc=False)
+
+
+class Usage(_Counts, frozen=True):
     """One call, or the sum of calls that share their rates. No token is on two meters."""
 
-    input: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    cache_write_1h: int = 0
-    output: int = 0
-    requests: int = 0
-    web_searches: int = 0
+    if TYPE_CHECKING:
+
+        def __init__(self, **counts: Any) -> None: ...
+
+    @classmethod
+    def of(cls, counts: Iterable[int]) -> "Usage":
+        """From a count for each meter, in the table's order."""
+        return Usage(**dict(zip(NAMES, counts, strict=True)))
 
     @property
     def prompt(self) -> int:
-        return self.input + self.cache_read + self.cache_write + self.cache_write_1h
+        tokens: int = sum(_prompt_counts(self))
+        return tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{meter: count + getattr(other, meter) for meter, count in asdict(self).items()})
+        return Usage.of(map(add, counts_of(self), counts_of(other)))
 
     def __mul__(self, times: int) -> "Usage":
-        return self if times == 1 else Usage(**{meter: count * times for meter, count in asdict(self).items()})
+        return self if times == 1 else Usage.of([count * times for count in counts_of(self)])
 
 
 class CallColumns(Struct, frozen=True):
@@ -46,7 +170,7 @@ class CallColumns(Struct, frozen=True):
     cache_read: Sequence[int] = ()
     cache_write: Sequence[int] = ()
     repeats: Sequence[int] = ()
-    writes_last_an_hour: bool = False
+    write_meter: str = "cache_write"
 
     def row(self, index: int) -> Usage:
         read = self.cache_read[index] if self.cache_read else 0
@@ -67,12 +191,5 @@ class CallColumns(Struct, frozen=True):
         return self._usage(prompt, output, read, written, sum(weights) if weights else len(self.prompt))
 
     def _usage(self, prompt: int, output: int, read: int, written: int, requests: int) -> Usage:
-        short, long = (0, written) if self.writes_last_an_hour else (written, 0)
-        return Usage(
-            input=prompt - read - written,
-            cache_read=read,
-            cache_write=short,
-            cache_write_1h=long,
-            output=output,
-            requests=requests,
-        )
+        sent = prompt - read - written
+        return Usage(input=sent, cache_read=read, output=output, requests=requests, **{self.write_meter: written})

@@ -2,22 +2,15 @@
 
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated
 
 from loopcost.core.fields import PLAIN_DECIMAL, Answer, Dollars, Money, TokenTotal, doc, unit
-from loopcost.core.money import EXACT, ZERO
-from loopcost.prices.charges import Charge, Meter
+from loopcost.core.meters import METERS, MILLION, LineName, Unit
+from loopcost.core.money import ZERO
+from loopcost.prices.charges import Charge
 
-Unit = Literal["tokens", "requests", "searches"]
-TOKEN_METERS: tuple[Meter, ...] = ("input", "cache_read", "cache_write", "output")
-
-_MILLION = 1_000_000
-# What each meter counts, and how many of those sellers quote a price for.
-_UNITS: dict[Meter, tuple[Unit, int]] = {
-    **dict.fromkeys(TOKEN_METERS, ("tokens", _MILLION)),
-    "requests": ("requests", 1000),
-    "web_searches": ("searches", 1000),
-}
+_LINES = {meter.line: meter for meter in METERS}
+TOKEN_METERS = tuple(line for line, meter in _LINES.items() if meter.unit == "tokens")
 
 
 class Line(Answer, frozen=True, kw_only=True):
@@ -25,7 +18,7 @@ class Line(Answer, frozen=True, kw_only=True):
 
     part: Annotated[str, doc("The field of the request that it comes from, or `usage` for a log.", "session")]
     model: Annotated[str, doc("The model, or `inline`.", "anthropic:claude-sonnet-4-6")]
-    meter: Annotated[Meter, doc("What is counted. No token is on two meters.", "cache_read")]
+    meter: Annotated[LineName, doc("What is counted. No token is on two meters.", "cache_read")]
     quantity: Annotated[int, unit("tokens, requests or searches"), doc("How many.", 2597000)]
     unit: Annotated[Unit, doc("What `quantity` counts.", "tokens")]
     price: Annotated[Money, doc("The price of `per` of them, with any terms applied.", "0.3")]
@@ -53,8 +46,8 @@ class TokensByMeter(Answer, frozen=True):
     def of(cls, charges: Iterable[Charge | Line]) -> "TokensByMeter":
         counts: dict[str, int] = dict.fromkeys(TOKEN_METERS, 0)
         for charge in charges:
-            if charge.meter in counts:
-                counts[charge.meter] += charge.quantity
+            if (line := charge.meter if isinstance(charge, Line) else charge.meter.line) in counts:
+                counts[line] += charge.quantity
         return cls(**counts)
 
     @property
@@ -66,11 +59,11 @@ class Bill:
     """Collects charges into one line for each part, model, meter and rate. Use it inside `money.exact`."""
 
     def __init__(self) -> None:
-        self._sums: dict[tuple[str, str, Meter, Decimal], tuple[int, Decimal, Decimal]] = {}
+        self._sums: dict[tuple[str, str, str, Decimal], tuple[int, Decimal, Decimal]] = {}
 
     def add(self, part: str, model: str, charges: Iterable[Charge], times: int = 1) -> None:
         for charge in charges:
-            key = (part, model, charge.meter, charge.price_per_million)
+            key = (part, model, charge.meter.line, charge.price)
             quantity, cost, list_cost = self._sums.get(key, (0, ZERO, ZERO))
             self._sums[key] = (
                 quantity + charge.quantity * times,
@@ -87,20 +80,18 @@ class Bill:
         return sum((list_cost for _, _, list_cost in self._sums.values()), ZERO)
 
     def lines(self) -> list[Line]:
-        lines = []
-        for (part, model, meter, rate), (quantity, cost, list_cost) in self._sums.items():
-            counted, per = _UNITS[meter]
-            line = Line(
+        return [
+            Line(
                 part=part,
                 model=model,
-                meter=meter,
+                meter=line,
                 quantity=quantity,
-                unit=counted,
-                price=rate if per == _MILLION else EXACT.divide(rate, _MILLION // per),
-                per=per,
-                price_per_mtok=rate,
+                unit=_LINES[line].unit,
+                price=rate,
+                per=_LINES[line].per,
+                price_per_mtok=rate * (MILLION // _LINES[line].per),
                 cost=cost,
                 list_cost=list_cost,
             )
-            lines.append(line)
-        return lines
+            for (part, model, line, rate), (quantity, cost, list_cost) in self._sums.items()
+        ]

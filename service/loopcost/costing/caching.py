@@ -2,13 +2,15 @@
 
 from decimal import Decimal
 
+from loopcost.core.meters import METERS
 from loopcost.core.refusals import Unpriceable
-from loopcost.prices.cache_rules import HOUR, TWELVE_HOURS
+from loopcost.prices.table import Rates
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import Cache
 from loopcost.simulation.prompts import CachePolicy
 
 EVERY_HIT = Decimal(1)
+_BY_LIFETIME = {meter.lifetime: meter for meter in METERS if meter.lifetime}
 
 
 def cache_policy(cache: Cache | None, tariff: Tariff, field: str) -> CachePolicy | None:
@@ -22,14 +24,14 @@ def cache_policy(cache: Cache | None, tariff: Tariff, field: str) -> CachePolicy
         ttl_seconds=ttl,
         hit_rate=EVERY_HIT if cache.hit_rate is None else cache.hit_rate,
         writes_charged=rule.writes != "free",
-        writes_last_an_hour=_writes_cost_more(ttl, tariff),
+        write_meter=_write_meter(ttl, tariff.rates[0]),
     )
 
 
-def _writes_cost_more(ttl: int, tariff: Tariff) -> bool:
-    if ttl == TWELVE_HOURS:
-        return tariff.rates[0].cache_write_12h_per_mtok is not None
-    return ttl == HOUR and tariff.cache is not None and tariff.cache.writes == "by_lifetime"
+def _write_meter(ttl: int, rates: Rates) -> str:
+    """A longer lifetime is billed apart where the seller prices it."""
+    meter = _BY_LIFETIME.get(ttl)
+    return meter.name if meter and getattr(rates, meter.rate) is not None else "cache_write"
 
 
 def lifetime(cache: Cache, tariff: Tariff, field: str) -> int | None:

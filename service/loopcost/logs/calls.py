@@ -1,8 +1,11 @@
 """What is kept of a log: for each call, its model, its time and its counts. Never any text."""
 
 from decimal import Decimal
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+
+from loopcost.core.meters import Usage
 
 # The flags of a call. These say how the ledger treats its record.
 SUPERSEDED = 1 << 0  # Another record counts this call, or it is free. The row only keeps its copies from counting.
@@ -19,14 +22,16 @@ NO_OUTPUT = 1 << 8
 OTHER_REGION = 1 << 9
 MEDIA = 1 << 10
 TOOL_FEE = 1 << 11
-LONG_WRITE = 1 << 12  # Its `cache_write_1h` are writes to OpenAI's 12-hour cache.
-UNKNOWN_COUNTS = 1 << 13
-RUNNING_TOTAL = 1 << 14
-MAYBE_FREE = 1 << 15
-MAYBE_TWICE = 1 << 16
+UNKNOWN_COUNTS = 1 << 12
+RUNNING_TOTAL = 1 << 13
+MAYBE_FREE = 1 << 14
+MAYBE_TWICE = 1 << 15
 
 
-class Call(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
+class Call(Usage, frozen=True, kw_only=True, array_like=True):
+    """A count for each meter, and what is known of the call besides."""
+
+    requests: int = 1
     session: str
     thread: str = ""  # Each subagent has a history of its own. The main agent's is "".
     key: str | None = None  # Records with one key are one call. None or "": it has no copies.
@@ -35,20 +40,14 @@ class Call(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     model: str = ""
     service_tier: str = "standard"
     flags: int = 0
-    input: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    cache_write_1h: int = 0
-    output: int = 0
-    web_searches: int = 0
     project: str = ""
     reasoning: int = 0  # The part of `output` that was reasoning. 0 where the log does not tell.
     seller: str = ""  # As the log names it, if it does.
     reported_cost: Decimal | None = None  # The log's own figure, in US dollars.
 
-    @property
-    def prompt(self) -> int:
-        return self.input + self.cache_read + self.cache_write + self.cache_write_1h
+    if TYPE_CHECKING:
+
+        def __init__(self, *, session: str, **fields: Any) -> None: ...
 
     @property
     def is_sum(self) -> bool:

@@ -105,7 +105,8 @@ class Counts(Struct, kw_only=True, gc=False):
     total: int | None = None
     cache_read: int = 0
     cache_write: int = 0
-    cache_write_1h: int = 0  # The part of `cache_write` with the long lifetime.
+    cache_write_1h: int = 0  # The parts of `cache_write` with a longer lifetime.
+    cache_write_12h: int = 0
     reasoning: int = 0
     cache_is_in_input: bool = True  # What is assumed where the counts themselves do not tell.
     reasoning_is_in_output: bool = True
@@ -115,7 +116,8 @@ class Counts(Struct, kw_only=True, gc=False):
         """Put each token on one meter."""
         if self.input is None:
             raise Unreadable("it has no input count")
-        written = max(self.cache_write, self.cache_write_1h)
+        longer = self.cache_write_1h + self.cache_write_12h
+        written = max(self.cache_write, longer)
         cached, output, reasoning = self.cache_read + written, self.output or 0, self.reasoning
         cache_apart, reasoning_apart, rest = self._layout(self.input, output, cached)
         if cached > self.input and not cache_apart:
@@ -132,7 +134,8 @@ class Counts(Struct, kw_only=True, gc=False):
             flags=flags,
             input=self.input if cache_apart else self.input - cached,
             cache_read=self.cache_read,
-            cache_write=written - self.cache_write_1h,
+            cache_write=written - longer,
+            cache_write_12h=self.cache_write_12h,
             cache_write_1h=self.cache_write_1h,
             output=output,
             reasoning=min(reasoning, output),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
-from loopcost.logs.calls import LONG_WRITE, MEDIA, NO_COUNTS, TOOL_FEE, UNKNOWN_COUNTS, Call
+from loopcost.logs.calls import MEDIA, NO_COUNTS, TOOL_FEE, UNKNOWN_COUNTS, Call
 from loopcost.logs.counts import Counts, search_fee
 from loopcost.logs.findings import Findings
 
@@ -27,7 +27,7 @@ _MEANINGS = {
     "output": "^(output|completion|candidates)(tokens|tokencount)?$",
     "total": "^total(tokens|tokencount)?$",
 }
-_DOUBTS = {"media": MEDIA, "long_write": LONG_WRITE, "tool": TOOL_FEE}
+_DOUBTS = {"media": MEDIA, "tool": TOOL_FEE}
 
 
 @functools.lru_cache(1000)
@@ -61,8 +61,8 @@ def with_named_counts(
     flags |= sum(flag for meaning, flag in _DOUBTS.items() if counts.get(meaning))
     if "input" not in counts or not any(counts.get(meaning) for meaning in ("input", "read", "write", "output")):
         return replace(call, flags=call.flags | NO_COUNTS)
-    read, hour = counts.get("read", 0), counts.get("hour_write", 0) + counts.get("long_write", 0)
-    written = max(counts.get("write", 0), hour + counts.get("short_write", 0))
+    read, hour, longer = (counts.get(meaning, 0) for meaning in ("read", "hour_write", "long_write"))
+    written = max(counts.get("write", 0), hour + longer + counts.get("short_write", 0))
     stated = Counts(
         input=counts["input"],
         output=counts.get("output"),
@@ -70,6 +70,7 @@ def with_named_counts(
         cache_read=read,
         cache_write=written,
         cache_write_1h=hour,
+        cache_write_12h=longer,
         reasoning=counts.get("reasoning", 0),
         # Some libraries pass Anthropic's input count on as it is, though their convention says otherwise.
         cache_is_in_input=not parts_are_apart and read + written <= counts["input"],

@@ -9,6 +9,7 @@ from msgspec.structs import force_setattr, replace
 
 from loopcost.core.fields import Answer, Request, check_decimal
 from loopcost.core.limits import LOCAL_LIMITS, Limits
+from loopcost.core.meters import LineName
 from loopcost.core.money import ZERO, exact, percent
 from loopcost.core.refusals import Invalid, Refusal
 from loopcost.core.warnings import CostWarning, distinct
@@ -16,7 +17,6 @@ from loopcost.operations.answers import PricesUsed
 from loopcost.operations.estimate import estimate
 from loopcost.operations.estimate.schema import Estimate
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.prices.charges import Meter
 from loopcost.scenario.schema import Scenario
 from loopcost.scenario.terms import Terms
 
@@ -42,7 +42,7 @@ class MeterChange(Answer, frozen=True, kw_only=True):
     """One meter of one part of the scenario, whose quantity or cost moved."""
 
     part: str
-    meter: Meter
+    meter: LineName
     old_quantity: int
     new_quantity: int
     old_cost: Decimal
@@ -130,8 +130,8 @@ def _meter_changes(old: Estimate, new: Estimate) -> list[MeterChange]:
     return sorted(changes, key=lambda moved: abs(moved.change), reverse=True)
 
 
-def _by_meter(answer: Estimate) -> defaultdict[tuple[str, Meter], tuple[int, Decimal]]:
-    sums: defaultdict[tuple[str, Meter], tuple[int, Decimal]] = defaultdict(lambda: (0, ZERO))
+def _by_meter(answer: Estimate) -> defaultdict[tuple[str, LineName], tuple[int, Decimal]]:
+    sums: defaultdict[tuple[str, LineName], tuple[int, Decimal]] = defaultdict(lambda: (0, ZERO))
     for line in answer.lines:
         quantity, cost = sums[line.part, line.meter]
         sums[line.part, line.meter] = (quantity + line.quantity, cost + line.cost)

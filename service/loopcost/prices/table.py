@@ -3,13 +3,14 @@
 import hashlib
 from datetime import date, time
 from decimal import Decimal
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
 from msgspec.structs import astuple, replace
 
 from loopcost.core.fields import MAX_RATE, PLAIN_DECIMAL, Answer, PerMillion, TokenTotal, check_decimal, doc, unit
+from loopcost.core.meters import METERS, MILLION, Meter
 from loopcost.core.money import to_json
 
 FORMAT = 1
@@ -23,17 +24,32 @@ class UnreadableTable(ValueError):
     """The bytes are not a price table that this release can serve."""
 
 
-class Rates(Answer, frozen=True, gc=False):
+def _rate_field(meter: Meter) -> tuple[Any, ...]:
+    kind, about = PerMillion if meter.per == MILLION else PerThousand, doc(meter.about, meter.example)
+    if meter.is_required:
+        return meter.rate, Annotated[kind, about]
+    return meter.rate, Annotated[kind | None, about], None
+
+
+if TYPE_CHECKING:
+
+    class _Rates(Answer, frozen=True):
+        input_per_mtok: Decimal
+        output_per_mtok: Decimal
+
+        def __getattr__(self, rate: str) -> Decimal | None: ...
+
+else:
+    _required_first = sorted(METERS, key=lambda meter: not meter.is_required)
+    _Rates = defstruct("_Rates", map(_rate_field, _required_first), bases=(Answer,), frozen=True, gc=False)
+
+
+class Rates(_Rates, frozen=True):
     """What each meter costs. A rate that is left out is not listed, which is not the same as free."""
 
-    input_per_mtok: Annotated[PerMillion, doc("Prompt tokens that are not cached.", "3")]
-    output_per_mtok: Annotated[PerMillion, doc("Generated tokens, reasoning included.", "15")]
-    cache_read_per_mtok: Annotated[PerMillion | None, doc("Tokens read from the cache.", "0.3")] = None
-    cache_write_per_mtok: Annotated[PerMillion | None, doc("Tokens written to the cache.", "3.75")] = None
-    cache_write_1h_per_mtok: Annotated[PerMillion | None, doc("Tokens cached for an hour.", "6")] = None
-    requests_per_thousand: Annotated[PerThousand | None, doc("A fee on every call.", "12")] = None
-    web_searches_per_thousand: Annotated[PerThousand | None, doc("The provider's search tool.", "10")] = None
-    cache_write_12h_per_mtok: Annotated[PerMillion | None, doc("Tokens cached for 12 hours.", "5")] = None
+    if TYPE_CHECKING:
+
+        def __init__(self, **rates: Decimal | None) -> None: ...
 
     def checked(self) -> "Rates":
         """Rates are checked on their way into a table. Its version then vouches for them at every start."""

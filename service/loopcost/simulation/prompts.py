@@ -27,7 +27,7 @@ class CachePolicy(Struct, frozen=True, gc=False):
     ttl_seconds: int
     hit_rate: Decimal
     writes_charged: bool
-    writes_last_an_hour: bool
+    write_meter: str
 
 
 def meter(prompts: Prompts, policy: CachePolicy | None) -> CallColumns:
@@ -49,5 +49,5 @@ def meter(prompts: Prompts, policy: CachePolicy | None) -> CallColumns:
         cache_read=read,
         cache_write=written,
         repeats=prompts.repeats,
-        writes_last_an_hour=policy.writes_last_an_hour,
+        write_meter=policy.write_meter,
     )

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import partial
-from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from loopcost.core.meters import Usage, tier_of
+from loopcost.core.meters import METERS, Usage, counts_of, tier_of
 from loopcost.core.money import ZERO, exact
 from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning, distinct
@@ -23,13 +22,13 @@ from loopcost.costing.logged.models import ModelNames
 from loopcost.costing.logged.reported import ReportedCosts, reported_cost_of
 from loopcost.costing.logged.unpriced import UnpricedCalls, UnpricedTally
 from loopcost.costing.rates import RateResolver
-from loopcost.logs.calls import IN_REGION, LONG_WRITE, UNLINKED, Call, LoggedSession
+from loopcost.logs.calls import IN_REGION, UNLINKED, Call, LoggedSession
 from loopcost.logs.findings import Findings
 from loopcost.logs.histories import sent_before
 from loopcost.prices.charges import Charge, list_total, price, total
 from loopcost.prices.tariff import Moment, Tariff
 
-_COUNTS = [attrgetter(n) for n in ("input", "cache_read", "cache_write", "cache_write_1h", "output", "web_searches")]
+_LONGEST_LIVED_FIRST = [meter.name for meter in reversed(METERS) if meter.in_prompt and meter.name != "cache_read"]
 _REMEMBERED_TARIFFS = 10_000
 _DAY = 86400
 _VERTEX_REGION = re.compile(r"/locations/(?!global/)")
@@ -164,7 +163,7 @@ class LogCosting:
                 codes.add("summed_calls")
             group = group_of(first) if group_of else ""
             # Calls that need a rate which may be missing go apart, so that only they are left out.
-            key = (tariff, tier, group, first.cache_write_1h > 0, first.flags & LONG_WRITE, first.model, first.seller)
+            key = (tariff, tier, group, first.cache_write_1h > 0, first.cache_write_12h > 0, first.model, first.seller)
             if (batch := batches.get(key)) is None:
                 batch = batches[key] = _Batch(tariff=tariff, tier=tier, group=group, calls=[], sent_before=[])
             batch.calls.extend(run)
@@ -175,7 +174,15 @@ class LogCosting:
         if len(calls) < 2 or isinstance(tariff := self.tariff(calls[0]), str) or calls[0].model in self._has_peak_hours:
             return False
         kinds = {
-            (c.model, c.seller, c.service_tier, c.flags, c.cache_write_1h > 0, None if c.at is None else c.at // _DAY)
+            (
+                c.model,
+                c.seller,
+                c.service_tier,
+                c.flags,
+                c.cache_write_1h > 0,
+                c.cache_write_12h > 0,
+                None if c.at is None else c.at // _DAY,
+            )
             for c in calls
         }
         is_one_tier = tier_of(tariff.thresholds, min(prompts)) == tier_of(tariff.thresholds, max(prompts))
@@ -183,25 +190,16 @@ class LogCosting:
 
     def _price_batch(self, batch: _Batch, codes: set[str]) -> CostedCalls | None:
         calls, tariff, tier = batch.calls, batch.tariff, batch.tier
-        sent, read, written, written_1h, output, searches = (sum(map(count, calls)) for count in _COUNTS)
-        warnings = self._check(batch, reads_cache=read > 0, writes_cache=written + written_1h > 0)
-        if searches and tariff.rates[tier].web_searches_per_thousand is None:
+        usage = Usage.of(map(sum, zip(*map(counts_of, calls), strict=True)))
+        written = usage.prompt - usage.input - usage.cache_read
+        warnings = self._check(batch, reads_cache=usage.cache_read > 0, writes_cache=written > 0)
+        if usage.web_searches and tariff.rates[tier].web_searches_per_thousand is None:
             message = f"{tariff.id} lists no price for web searches. They are left out, and their calls are priced."
-            warnings, searches = [*warnings, CostWarning(code="unpriced_model", message=message, model=tariff.id)], 0
-        if calls[0].flags & LONG_WRITE and tariff.rates[tier].cache_write_12h_per_mtok is None:
-            calls = [replace(c, cache_write=c.cache_write + c.cache_write_1h, cache_write_1h=0) for c in calls]
-            batch, written, written_1h = replace(batch, calls=calls), written + written_1h, 0
+            warnings.append(CostWarning(code="unpriced_model", message=message, model=tariff.id))
+            usage = replace(usage, web_searches=0)
+        if usage.cache_write_12h and tariff.rates[tier].cache_write_12h_per_mtok is None:
             self._doubts[doubts.LONG_WRITES] += len(calls)
             codes.add("long_cache_writes")
-        usage = Usage(
-            input=sent,
-            cache_read=read,
-            cache_write=written,
-            cache_write_1h=written_1h,
-            output=output,
-            requests=len(calls),
-            web_searches=searches,
-        )
         try:
             charges = price(usage, tariff, tier)
         except Unpriceable as refusal:
@@ -217,7 +215,7 @@ class LogCosting:
             paid = total(price(missed, tariff, tier))
             as_hits = total(price(Usage(cache_read=missed.prompt), tariff, tier))
             self._assumes_a_prefix = self._assumes_a_prefix or any(call.flags & UNLINKED for call in calls)
-        hits = total(price(Usage(cache_read=read), tariff, tier)) if read else ZERO
+        hits = total(price(Usage(cache_read=usage.cache_read), tariff, tier)) if usage.cache_read else ZERO
         return CostedCalls(
             model=tariff.id,
             group=batch.group,
@@ -233,7 +231,7 @@ class LogCosting:
             subject="the log",
             reads_cache=reads_cache,
             writes_cache=writes_cache,
-            caches_for_12_hours=bool(first.flags & LONG_WRITE),
+            caches_for_12_hours=first.cache_write_12h > 0,
         )
         if self._names.replaces(first.model, first.seller):  # They did not run on this model, so they may not fit it.
             singles = [call for call in batch.calls if not call.is_sum]
@@ -292,11 +290,10 @@ class LogCosting:
 
 def _missed(batch: _Batch) -> Usage:
     """Tokens that a cache could have held come first in the prompt, so they are the first to be written."""
-    missed = hour = written = 0
+    missed = dict.fromkeys(_LONGEST_LIVED_FIRST, 0)
     for call, resent in zip(batch.calls, batch.sent_before, strict=True):
         if (tokens := resent - call.cache_read) > 0:
-            long, either = call.cache_write_1h, call.cache_write_1h + call.cache_write
-            missed += tokens
-            hour += tokens if tokens < long else long  # `min` would take as long as all the rest of this loop.
-            written += tokens if tokens < either else either
-    return Usage(input=missed - written, cache_write=written - hour, cache_write_1h=hour)
+            for meter in _LONGEST_LIVED_FIRST:
+                missed[meter] += (taken := min(tokens, getattr(call, meter)))
+                tokens -= taken
+    return Usage(**missed)

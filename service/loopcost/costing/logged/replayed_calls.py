@@ -83,6 +83,7 @@ class Replayer:
                     cache_read=usage.cache_read,
                     cache_write=usage.cache_write,
                     cache_write_1h=usage.cache_write_1h,
+                    cache_write_12h=usage.cache_write_12h,
                 )
                 calls.append(moved)
         return replace(session, calls=calls)

@@ -31,7 +31,7 @@ def prompts_of(run: list[Call], context: Context | None = None) -> Prompts:
 
 def cache_of(calls: list[Call]) -> Cache | None:
     """How the session cached, in a form that any model can be priced with. None if it did not."""
-    if not any(call.cache_read or call.cache_write or call.cache_write_1h for call in calls):
+    if not any(call.prompt > call.input for call in calls):
         return None
     if sum(call.cache_write_1h - call.cache_write for call in calls) > 0:
         return Cache(ttl_seconds=HOUR, or_nearest_ttl=True)

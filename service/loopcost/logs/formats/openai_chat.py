@@ -9,7 +9,7 @@ from decimal import Decimal
 from msgspec import Raw
 from msgspec.structs import replace
 
-from loopcost.logs.calls import LONG_WRITE, MEDIA, OTHER_REGION, TOOL_FEE, UNLINKED, Call
+from loopcost.logs.calls import MEDIA, OTHER_REGION, TOOL_FEE, UNLINKED, Call
 from loopcost.logs.counts import Counts, UsageDecoder, search_fee
 from loopcost.logs.fields import ABSENT, Count, Fields, Name, Timestamp, decoder, dollars, reply_key, seconds
 from loopcost.logs.formats.anthropic import REGIONS, CacheCreation
@@ -151,7 +151,7 @@ def _counts(usage: _Usage, sent: Details, made: Details) -> Counts:
     reads = (sent.cached_tokens, usage.prompt_cache_hit_tokens, usage.num_cached_tokens, usage.cached_tokens)
     writes = (sent.cache_write_tokens, sent.cache_creation_tokens, sent.cache_creation_input_tokens)
     split = sent.cache_creation_token_details or usage.cache_creation or CacheCreation()
-    hour = split.ephemeral_1h_input_tokens or long_writes(sent)
+    hour = split.ephemeral_1h_input_tokens or 0
     written = next(filter(None, writes), usage.cache_creation_input_tokens or 0)
     return Counts(
         input=usage.prompt_tokens,
@@ -160,6 +160,7 @@ def _counts(usage: _Usage, sent: Details, made: Details) -> Counts:
         cache_read=next(filter(None, reads), usage.cache_read_input_tokens or 0),
         cache_write=max(written, hour + (split.ephemeral_5m_input_tokens or 0)),
         cache_write_1h=hour,
+        cache_write_12h=long_writes(sent),
         reasoning=made.reasoning_tokens or usage.reasoning_tokens or 0,
         rest_is_reasoning=True,  # Gemini's thoughts show only in the total.
     )
@@ -177,7 +178,7 @@ def _seller(record: _Record) -> str:
 
 def doubts(sent: Details, made: Details) -> int:
     has_media = any(part.audio_tokens or part.image_tokens or part.video_tokens for part in (sent, made))
-    return (MEDIA if has_media else 0) | (LONG_WRITE if long_writes(sent) else 0)
+    return MEDIA if has_media else 0
 
 
 def long_writes(sent: Details) -> int:

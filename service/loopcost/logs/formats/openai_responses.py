@@ -90,7 +90,7 @@ class Reader(FormatReader):
             total=usage.total_tokens,
             cache_read=sent.cached_tokens or 0,
             cache_write=sent.cache_write_tokens or 0,
-            cache_write_1h=long_writes(sent),
+            cache_write_12h=long_writes(sent),
             reasoning=made.reasoning_tokens or 0,
         ).onto(call)
 

@@ -30,7 +30,7 @@ def _policy(cache: Cache, minimum_tokens: int) -> CachePolicy:
         ttl_seconds=cache.ttl_seconds or _SHORTEST_LIFETIME,
         hit_rate=cache.hit_rate or ZERO,
         writes_charged=False,
-        writes_last_an_hour=False,
+        write_meter="cache_write",
     )
 
 

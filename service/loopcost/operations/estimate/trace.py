@@ -25,7 +25,7 @@ def trace(prompts: Prompts, calls: CallColumns, tariff: Tariff, whole: list[Char
         rows = list(group)
         charges = [charge for row in rows for charge in price_call(calls.row(row), tariff)]
         for charge in charges:
-            by_meter[charge.meter] = by_meter.get(charge.meter, ZERO) + charge.cost
+            by_meter[charge.meter.line] = by_meter.get(charge.meter.line, ZERO) + charge.cost
         cost, tokens = total(charges), TokensByMeter.of(charges)
         so_far += cost
         own_prompt = prompts.tokens[rows[-1]]
@@ -44,7 +44,7 @@ def trace(prompts: Prompts, calls: CallColumns, tariff: Tariff, whole: list[Char
 
 
 def _check_size(prompts: Prompts, whole: list[Charge], limits: Limits) -> None:
-    decimals = max((len(plain(c.price_per_million).partition(".")[2]) for c in whole), default=0) + 6
+    decimals = max((len(plain(c.price).partition(".")[2]) for c in whole), default=0) + 6
     amount_bytes = len(str(int(total(whole)))) + 1 + decimals
     size = prompts.steps[-1] * (_BYTES_OF_NAMES + 5 * amount_bytes + 5 * len(str(max(prompts.tokens))))
     if size > limits.trace_bytes:

@@ -35,7 +35,7 @@ class _Tally:
     def add(self, priced: CostedCalls) -> None:
         self.calls += priced.calls
         for charge in priced.charges:
-            self._tokens[charge.meter] += charge.quantity
+            self._tokens[charge.meter.line] += charge.quantity
             self._cost += charge.cost
         self._reread += priced.reread_cost
         self._missed += priced.cache_miss_cost
