@@ -41,6 +41,7 @@ class Call(Usage, frozen=True, kw_only=True, array_like=True):
     service_tier: str = "standard"
     flags: int = 0
     project: str = ""
+    user: str = ""  # Their email, or else their id, or else the name of the API key. "" where the log does not tell.
     reasoning: int = 0  # The part of `output` that was reasoning. 0 where the log does not tell.
     seller: str = ""  # As the log names it, if it does.
     reported_cost: Decimal | None = None  # The log's own figure, in US dollars.
