@@ -12,7 +12,7 @@ SUPERSEDED = 1 << 0  # Another record counts this call, or it is free. The row o
 NO_COUNTS = 1 << 1  # The call ran, and its record has no counts. A copy may have them.
 SUMMARY = 1 << 2  # A run's own total, which counts only if no call of its session is logged.
 # These say how it is priced.
-SUMMED = 1 << 3  # Its record sums many calls, so its counts are no prompt size and pick no long-context tier.
+SUMMED = 1 << 3  # Its record sums many calls, so its counts are no prompt size. Only its `band` picks a tier.
 IN_REGION = 1 << 4  # It was kept in a region whose surcharge is known.
 UNLINKED = 1 << 5  # The log does not show whether it repeats the prompt of the call before it.
 OWN_ESTIMATE = 1 << 6  # Its reported cost is the logging tool's estimate, and no bill.
@@ -26,6 +26,8 @@ UNKNOWN_COUNTS = 1 << 12
 RUNNING_TOTAL = 1 << 13
 MAYBE_FREE = 1 << 14
 MAYBE_TWICE = 1 << 15
+PARTS_NOT_LOGGED = 1 << 16  # Its record does not say how much was cached, or how long the model thought.
+REGION_NOT_LOGGED = 1 << 17  # A cloud sold it, at a price that depends on a region which the record does not name.
 
 
 class Call(Usage, frozen=True, kw_only=True, array_like=True):
@@ -45,6 +47,7 @@ class Call(Usage, frozen=True, kw_only=True, array_like=True):
     reasoning: int = 0  # The part of `output` that was reasoning. 0 where the log does not tell.
     seller: str = ""  # As the log names it, if it does.
     reported_cost: Decimal | None = None  # The log's own figure, in US dollars.
+    band: tuple[int, int] | None = None  # Of a sum, if it is stated: the least and the most that each prompt had.
 
     if TYPE_CHECKING:
 

@@ -45,6 +45,7 @@ class Findings(Struct):
     refusal: Refusal | None = None  # The first file or record that was refused. It is raised if there is nothing else.
     unknown_count: str = ""  # The name of the first.
     formats: set[str] = field(default_factory=set)
+    from_claude_folder: bool = False  # Some files are in Claude Code's own folder, where it deletes old ones.
     compacted: set[str] = field(default_factory=set)
     parents: dict[str, str | None] = field(default_factory=dict)  # Of each session that can be forked.
     reported_costs: dict[str, Decimal] = field(default_factory=dict)  # By session, in US dollars.
