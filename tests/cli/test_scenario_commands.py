@@ -3,8 +3,11 @@ import json
 from decimal import Decimal
 
 import pytest
+from msgspec.structs import replace
 
-from tests.support.scenarios import CACHED, SONNET
+from loopcost.store.folder import FolderStore
+from loopcost.store.publishing import Publisher
+from tests.support.scenarios import CACHED, PRICES, SONNET
 
 SCENARIO = {"model": SONNET, "session": CACHED, "at": "2026-12-01"}
 FLAGS = ["--steps", 50, "--initial-tokens", 3000, "--added-tokens-per-step", 2000, "--output-tokens-per-step", 400]
@@ -117,3 +120,13 @@ def test_a_comparison_as_csv_has_titles_the_references_month_and_the_workload(cl
 def test_only_an_unfiltered_ranking_points_to_the_filters(cli):
     assert "--makers-only --tool-use" in cli("compare", *FLAGS, "--limit", 1).stdout
     assert "--makers-only" not in cli("compare", *FLAGS, "--limit", 1, "--provider", "openai").stdout
+
+
+@pytest.mark.parametrize("output", [(), ("--csv",)])
+def test_an_escape_sequence_in_a_title_stays_text(cli, folder, output):
+    table = PRICES.catalog.table
+    models = tuple(replace(model, title="a\x1b]0;b\x07\x9b2J") for model in table.models)
+    Publisher(FolderStore(folder)).publish(replace(table, models=models), "publish")
+    printed = cli("compare", "--models", SONNET, *FLAGS, *output).stdout_bytes.decode()
+    assert "a?]0;b??2J" in printed
+    assert not set(printed) & set("\x1b\x07\x9b")

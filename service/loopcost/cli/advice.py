@@ -6,7 +6,7 @@ from typing import IO, Any
 import click
 
 from loopcost import local
-from loopcost.cli.options import json_option
+from loopcost.cli.options import GroupedCommand, json_option
 from loopcost.cli.scenario_input import FILE_HELP, model_option, request_document, scenario_options
 from loopcost.cli.terminal import print_footer, print_json, say
 from loopcost.core.currencies import for_people
@@ -14,7 +14,7 @@ from loopcost.operations.advice.schema import Advice, Option
 from loopcost.operations.registry import ADVICE
 
 
-@click.command(epilog=f"{FILE_HELP} Pin an assumption with --set assume.notes_tokens=200.")
+@click.command(cls=GroupedCommand, epilog=f"{FILE_HELP} Pin an assumption with --set assume.notes_tokens=200.")
 @model_option
 @scenario_options
 @json_option

@@ -6,7 +6,7 @@ from typing import IO, Any, get_args
 import click
 
 from loopcost import local
-from loopcost.cli.options import json_option
+from loopcost.cli.options import GroupedCommand, json_option, under
 from loopcost.cli.scenario_input import FILE_HELP, model_option, request_document, scenario_options, value_of
 from loopcost.cli.terminal import print_footer, print_json, say
 from loopcost.core.currencies import for_people
@@ -14,9 +14,9 @@ from loopcost.operations.budget import COUNTS_MEDIAN, Budget, SolveFor
 from loopcost.operations.registry import BUDGET
 
 
-@click.command(epilog=FILE_HELP)
-@click.option("--budget", "amount", metavar="AMOUNT", help="Of one run for steps, and otherwise of a month.")
-@click.option("--solve-for", type=click.Choice(get_args(SolveFor)))
+@click.command(cls=GroupedCommand, epilog=FILE_HELP)
+@under("The question")("--budget", "amount", metavar="AMOUNT", help="Of one run for steps, and otherwise of a month.")
+@under("The question")("--solve-for", type=click.Choice(get_args(SolveFor)), help="What to find the most of.")
 @model_option
 @scenario_options
 @json_option

@@ -6,7 +6,7 @@ from typing import IO, Any
 import click
 
 from loopcost import local
-from loopcost.cli.options import json_option
+from loopcost.cli.options import GroupedCommand, json_option, under
 from loopcost.cli.scenario_input import FILE_HELP, request_document, scenario_options
 from loopcost.cli.terminal import print_footer, print_json, print_table, say
 from loopcost.core.codes import WARNINGS
@@ -16,17 +16,18 @@ from loopcost.operations.registry import COMPARE
 from loopcost.reports.compare_csv import comparison_csv
 
 _FILTER_FLAGS = ("name", "min_context_window", "makers_only", "tool_use", "include_retired")
+_which = under("Which models")
 
 
-@click.command(epilog=FILE_HELP)
-@click.option("--models", "--model", multiple=True, help="Models to compare, with commas. Left out: the catalog.")
-@click.option("--provider", multiple=True, help="Only this seller's models. Repeat it, or use commas, for several.")
-@click.option("--makers-only", is_flag=True, default=None, help="Only makers' own general models, each once.")
-@click.option("--tool-use", is_flag=True, default=None, help="Only models known to call tools.")
-@click.option("--include-retired", is_flag=True, default=None, help="Rank retired models too.")
-@click.option("--name", help="Only names that hold all of these words.")
-@click.option("--min-context-window", type=int, help="Only models known to take a prompt of this size.")
-@click.option("--limit", type=int, help="How many rows to show.  [default: 50]")
+@click.command(cls=GroupedCommand, epilog=FILE_HELP)
+@_which("--models", "--model", multiple=True, help="Models to compare, with commas. Left out: the catalog.")
+@_which("--provider", multiple=True, help="Only this seller's models. Repeat it, or use commas, for several.")
+@_which("--makers-only", is_flag=True, default=None, help="Only makers' own general models, each once.")
+@_which("--tool-use", is_flag=True, default=None, help="Only models known to call tools.")
+@_which("--include-retired", is_flag=True, default=None, help="Rank retired models too.")
+@_which("--name", help="Only names that hold all of these words.")
+@_which("--min-context-window", type=int, help="Only models known to take a prompt of this size.")
+@_which("--limit", type=int, help="How many rows to show.  [default: 50]")
 @scenario_options
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @json_option

@@ -6,7 +6,7 @@ from typing import IO, Any
 import click
 
 from loopcost import local
-from loopcost.cli.options import json_option, terms_of, terms_options
+from loopcost.cli.options import GroupedCommand, json_option, terms_of, terms_options, under
 from loopcost.cli.scenario_input import field_options, read_scenario
 from loopcost.cli.terminal import print_footer, print_json, print_table, say
 from loopcost.core.currencies import for_people
@@ -17,11 +17,11 @@ from loopcost.operations.registry import DIFF
 _COST_ROSE_TOO_MUCH = 3  # 1 is a refusal, and 2 a mistake in the flags.
 
 
-@click.command(epilog="OLD and NEW are scenario files in JSON or TOML. One of them may be - for standard input.")
+@click.command(cls=GroupedCommand, epilog="OLD and NEW are scenarios in JSON or TOML. One may be - for standard input.")
 @click.argument("old", type=click.File("rb"))
 @click.argument("new", type=click.File("rb"))
-@click.option("--fail-above", metavar="PERCENT", help="Exit with status 3 if a run or a month costs this much more.")
-@field_options("at", "price_table")
+@under("The gate")("--fail-above", metavar="PERCENT", help="Exit with 3 if a run or a month costs this much more.")
+@field_options("at", "price_table", heading="The prices of both")
 @terms_options
 @json_option
 def diff(old: IO[bytes], new: IO[bytes], fail_above: str | None, as_json: bool, **flags: Any) -> None:

@@ -7,7 +7,7 @@ from typing import IO, Any
 import click
 
 from loopcost import local
-from loopcost.cli.options import json_option
+from loopcost.cli.options import GroupedCommand, json_option
 from loopcost.cli.scenario_input import FILE_HELP, model_option, request_document, scenario_options
 from loopcost.cli.terminal import print_footer, print_json, print_lines, print_list_cost, print_table, say
 from loopcost.core.currencies import for_people
@@ -18,7 +18,7 @@ from loopcost.operations.registry import ESTIMATE
 from loopcost.scenario.schema import Session
 
 
-@click.command(epilog=FILE_HELP)
+@click.command(cls=GroupedCommand, epilog=FILE_HELP)
 @model_option
 @scenario_options
 @click.option("--include-steps", is_flag=True, default=None, help="Show the cost step by step.")

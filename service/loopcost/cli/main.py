@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
-from loopcost.cli.terminal import print_json, printable
+from loopcost.cli.terminal import print_json
 from loopcost.core.problem_document import ProblemDocument
 from loopcost.core.refusals import Refusal
+from loopcost.core.words import printable
 from loopcost.operations.registry import OPERATIONS
 from loopcost.settings import Settings
 from loopcost.store.protocol import StoreError

@@ -2,87 +2,100 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import IO, Any, TypeVar, get_args
+from typing import IO, Any, get_args
 
 import click
 import msgspec
+from msgspec import Struct
 
-from loopcost.cli.options import terms_of, terms_options
+from loopcost.cli.options import Decorator, terms_of, terms_options, together, under
 from loopcost.core.decoding import parse_json, parse_number
 from loopcost.core.limits import LOCAL_LIMITS
 from loopcost.core.refusals import Invalid, quoted
 from loopcost.core.text_files import text_of
 from loopcost.scenario.schema import FREQUENCIES, PresetName
 
-_F = TypeVar("_F", bound=Callable[..., Any])
+_WORK, _CACHE, _LIMITS = "The agent's session", "Prompt caching", "Keeping a session small"
+_CALLS, _VOLUME, _PRICES = "Plain calls", "How often", "The model and its prices"
 
-# Each flag, the field that it sets, and its help.
-NUMBER_FLAGS = {
-    "steps": ("session.steps", "How many times the model is called."),
-    "initial_tokens": ("session.initial_tokens", "The instructions, tools and task."),
-    "added_tokens_per_step": ("session.added_tokens_per_step", "What each step adds to the history."),
-    "output_tokens_per_step": ("session.output_tokens_per_step", "Each reply."),
-    "reasoning_tokens_per_step": ("session.reasoning_tokens_per_step", "Reasoning, on top of each reply."),
-    "seconds_per_step": ("session.seconds_per_step", "The time between calls."),
-    "max_tool_output_tokens": ("session.max_tool_output_tokens", "A cap on each step's tool output."),
-    "ttl_seconds": ("session.cache.ttl_seconds", "Cache for this long."),
-    "hit_rate": ("session.cache.hit_rate", "The share of reusable tokens that the cache holds, from 0 to 1."),
-    "requests": ("requests.count", "How many plain calls."),
-    "input_tokens": ("requests.input_tokens", "Each plain call's prompt."),
-    "output_tokens": ("requests.output_tokens", "Each plain call's reply."),
-    "per_day": ("volume.per_day", "Runs a day, for each user."),
-    "per_month": ("volume.per_month", "Runs a month, for each user."),
-    "sessions_per_day": ("volume.sessions_per_day", "Sessions of a mix a day, for each user."),
-    "users": ("volume.users", "How many users."),
+
+class _Flag(Struct, frozen=True):
+    path: str  # Of the field that it sets.
+    help: str
+    metavar: str = "N"  # N for a number. Anything else is text.
+
+
+_FLAGS = {
+    _PRICES: {
+        "service_tier": _Flag("service_tier", "batch, flex, priority or fast.", "TIER"),
+        "at": _Flag("at", "The date or instant whose prices apply.", "DAY"),
+        "price_table": _Flag("price_table", "A version of the price table.", "VERSION"),
+    },
+    _WORK: {
+        "preset": _Flag("session.preset", f"{', '.join(get_args(PresetName))}: measured values for the rest.", "NAME"),
+        "steps": _Flag("session.steps", "How many times the model is called."),
+        "initial_tokens": _Flag("session.initial_tokens", "The instructions, tools and task."),
+        "added_tokens_per_step": _Flag("session.added_tokens_per_step", "What each step adds to the history."),
+        "output_tokens_per_step": _Flag("session.output_tokens_per_step", "Each reply."),
+        "reasoning_tokens_per_step": _Flag("session.reasoning_tokens_per_step", "Reasoning, on top of each reply."),
+        "seconds_per_step": _Flag("session.seconds_per_step", "The time between calls."),
+    },
+    _CACHE: {
+        "ttl_seconds": _Flag("session.cache.ttl_seconds", "Cache for this long."),
+        "hit_rate": _Flag("session.cache.hit_rate", "The share of reusable tokens that the cache holds, from 0 to 1."),
+    },
+    _LIMITS: {
+        "max_tool_output_tokens": _Flag("session.max_tool_output_tokens", "A cap on each step's tool output."),
+    },
+    _CALLS: {
+        "requests": _Flag("requests.count", "How many calls."),
+        "input_tokens": _Flag("requests.input_tokens", "Each call's prompt."),
+        "output_tokens": _Flag("requests.output_tokens", "Each call's reply."),
+    },
+    _VOLUME: {
+        "per_day": _Flag("volume.per_day", "Runs a day, for each user."),
+        "per_month": _Flag("volume.per_month", "Runs a month, for each user."),
+        "sessions_per_day": _Flag("volume.sessions_per_day", "Sessions of a mix a day, for each user."),
+        "users": _Flag("volume.users", "How many users."),
+    },
 }
-TEXT_FLAGS = {
-    "preset": ("session.preset", f"{', '.join(get_args(PresetName))}: measured values for the rest."),
-    "service_tier": ("service_tier", "batch, flex, priority or fast."),
-    "at": ("at", "The date or instant whose prices apply."),
-    "price_table": ("price_table", "A version of the price table."),
-}
 
 
-def field_options(*names: str) -> Callable[[_F], _F]:
-    def decorate(command: _F) -> _F:
-        for name in reversed(names):
-            metavar = "N" if name in NUMBER_FLAGS else "TEXT"
-            option = click.option(
-                f"--{name.replace('_', '-')}", metavar=metavar, help=(NUMBER_FLAGS | TEXT_FLAGS)[name][1]
-            )
-            command = option(command)
-        return command
-
-    return decorate
+def field_options(*names: str, heading: str | None = None) -> Decorator[Any]:
+    """`heading` takes the place of each flag's own."""
+    return together(
+        *(
+            under(heading or own)(f"--{name.replace('_', '-')}", metavar=flags[name].metavar, help=flags[name].help)
+            for name in names
+            for own, flags in _FLAGS.items()
+            if name in flags
+        )
+    )
 
 
 FILE_HELP = "FILE is a scenario in JSON or TOML, or - for standard input. Flags win over it."
-model_option = click.option("--model", help="provider:model, or a bare name for the maker's own price.")
-cache_option = click.option("--cache/--no-cache", default=None, help="Turn prompt caching on or off.")
-context_option = click.option(
+model_option = under(_PRICES)("--model", metavar="NAME", help="provider:model, or a bare name for the maker's price.")
+cache_option = under(_CACHE)("--cache/--no-cache", default=None, help="Turn prompt caching on or off.")
+context_option = under(_LIMITS)(
     "--context",
     metavar="TYPE:FIELD=N,...",
     help="window:keep_steps=10, mask:keep_steps=10,every_steps=20, "
     "compact:trigger_tokens=50000,summary_tokens=2000 or restart:every_steps=10,notes_tokens=200.",
 )
-
-
-def scenario_options(command: _F) -> _F:
-    for decorate in (
-        terms_options,
-        click.option(
-            "--set", "fields", multiple=True, metavar="PATH=VALUE", help="Any other field: status_line.updates=120."
-        ),
-        context_option,
-        cache_option,
-        click.option("--steps-range", metavar="FEW,MANY", help="The steps of 8 sessions in 10, such as 20,120."),
-        field_options(*NUMBER_FLAGS, *TEXT_FLAGS),
-        click.argument("file", type=click.File("rb"), required=False),
-    ):
-        command = decorate(command)
-    return command
+scenario_options = together(
+    click.argument("file", type=click.File("rb"), required=False),
+    field_options(*_FLAGS[_WORK]),
+    under(_WORK)("--steps-range", metavar="FEW,MANY", help="The steps of 8 sessions in 10, such as 20,120."),
+    field_options(*_FLAGS[_VOLUME]),
+    cache_option,
+    field_options(*_FLAGS[_CACHE]),
+    context_option,
+    field_options(*_FLAGS[_LIMITS], *_FLAGS[_CALLS], *_FLAGS[_PRICES]),
+    terms_options,
+    under("Any other field")("--set", "fields", multiple=True, metavar="PATH=VALUE", help="status_line.updates=120."),
+)
 
 
 def request_document(file: IO[bytes] | None, flags: dict[str, Any], **fields: object) -> dict[str, Any]:
@@ -139,9 +152,10 @@ def _objects(values: Iterable[Any]) -> list[dict[str, Any]]:
 def _changes(flags: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     if flags.get("cache"):
         yield "session.cache.", None
-    for name, (path, _) in (NUMBER_FLAGS | TEXT_FLAGS).items():
-        if (text := flags.get(name)) is not None:
-            yield path, value_of(text) if name in NUMBER_FLAGS else text
+    for group in _FLAGS.values():
+        for name, flag in group.items():
+            if (text := flags.get(name)) is not None:
+                yield flag.path, value_of(text) if flag.metavar == "N" else text
     if flags.get("steps_range"):
         yield "session.steps_range", [value_of(end) for end in re.split(r"[,\s-]+", flags["steps_range"].strip("[] "))]
     if flags.get("context"):

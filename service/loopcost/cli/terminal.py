@@ -11,15 +11,12 @@ import msgspec
 from loopcost.core.currencies import USD, currency_sign, for_people
 from loopcost.core.money import plain, to_json
 from loopcost.core.warnings import CostWarning
+from loopcost.core.words import listed
+from loopcost.core.words import printable as printable
 from loopcost.costing.bill import Line
 from loopcost.operations.answers import PricesUsed
 
 _PIPED_WIDTH = 200
-
-
-def printable(text: str) -> str:
-    """Keep a terminal from obeying control characters."""
-    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def say(text: str = "", *, aside: bool = False) -> None:
@@ -56,8 +53,14 @@ def _cell(value: object, currency: str) -> str:
 
 
 def print_warnings(warnings: Iterable[CostWarning], *, aside: bool = False) -> None:
+    """A sentence is printed once, even where it is said of several models."""
+    alike: dict[str, list[CostWarning]] = {}
     for warning in warnings:
-        say(f"Warning: {warning.message} ({warning.code})", aside=aside)
+        alike.setdefault(warning.message.replace(warning.model or "", ""), []).append(warning)
+    for first, *others in alike.values():
+        models = dict.fromkeys(other.model for other in others if other.model and other.message != first.message)
+        also = f" The same holds for {listed(models)}." if models else ""
+        say(f"Warning: {first.message}{also} ({first.code})", aside=aside)
 
 
 _PER = {1000: "a thousand", 1_000_000: "a million"}
@@ -87,6 +90,6 @@ def print_list_cost(cost: Decimal, list_cost: Decimal, currency: str) -> None:
         say(f"On your terms that is {for_people(cost, currency)}. At list prices it is {for_people(list_cost)}.")
 
 
-def print_footer(prices: PricesUsed, warnings: list[CostWarning]) -> None:
-    say(f"Prices of {prices.at}, from table {prices.version}, last updated {prices.as_of}.")
+def print_footer(prices: PricesUsed, warnings: Iterable[CostWarning] = ()) -> None:
     print_warnings(warnings)
+    say(f"Prices of {prices.at}, from table {prices.version}, last updated {prices.as_of}.")

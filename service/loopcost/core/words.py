@@ -1,5 +1,18 @@
-"""Words for messages."""
+"""Words for people."""
+
+from collections.abc import Iterable
 
 
 def how_many(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    """One or more names, as in a sentence: a, b and c."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def printable(text: str) -> str:
+    """Keep a terminal from obeying control characters."""
+    return "".join(character if character.isprintable() else "?" for character in text)

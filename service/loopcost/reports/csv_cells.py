@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from loopcost.core.money import plain
+from loopcost.core.words import printable
 
 
 def amount_cell(amount: Decimal | None) -> str:
@@ -10,6 +11,6 @@ def amount_cell(amount: Decimal | None) -> str:
 
 
 def text_cell(text: str) -> str:
-    """Keep text from being run as a formula, even by a spreadsheet that splits cells at semicolons or tabs."""
-    cells = " ".join(text.split()).split(";")
+    """Keep text from being obeyed by a terminal, or run as a formula by a spreadsheet that splits at semicolons."""
+    cells = printable(" ".join(text.split())).split(";")
     return ";".join(f"'{c}" if c.lstrip(' "').startswith(("=", "+", "-", "@")) else c for c in cells)
