@@ -1,19 +1,30 @@
 """A program written against a release keeps working: its questions still get the answers that it was given.
 
-An answer may gain fields and warnings, and its sentences may be reworded. Where a released figure was wrong, the
-release's corrections.toml names it and says why.
+An answer may gain fields and warnings, and its sentences may be reworded. Where a released figure was wrong, a file
+in the release's `corrections` folder names it and says why. Each file has one topic, and holds `[[correction]]` tables:
+
+question  the name of a question in questions.jsonl, or a list of names; * matches any text
+fields    paths in its answer, as a failing test prints them; * matches any text. They may change their values.
+unranked  models that a comparison no longer ranks. Every other row must stay as it was.
+reason    why the released value does not bind
 """
 
+import contextlib
+import functools
 import tomllib
 from fnmatch import fnmatchcase
 
 import pytest
 
-from tests.support.releases import FIRST_RELEASE, ask, read_lines, serving_release
+from tests.support.releases import RELEASES, ask, read_lines, serving_release
 
-QUESTIONS = read_lines(FIRST_RELEASE / "questions.jsonl")
-ANSWERS = read_lines(FIRST_RELEASE / "answers.jsonl")
-CORRECTIONS = tomllib.loads((FIRST_RELEASE / "corrections.toml").read_text())["correction"]
+QUESTIONS = {release: read_lines(release / "questions.jsonl") for release in RELEASES}
+ANSWERS = {release: read_lines(release / "answers.jsonl") for release in RELEASES}
+CORRECTIONS = {
+    topic: tomllib.loads(topic.read_text("utf-8"))["correction"]
+    for release in RELEASES
+    for topic in sorted(release.glob("corrections/*.toml"))
+}
 FOR_PEOPLE = ("message", "detail", "summary", "trade_off", "reason", "suggestions")
 
 
@@ -22,6 +33,8 @@ def differences(released, now, corrected=(), path=""):
     name = path.rpartition(".")[2]
     is_corrected = any(fnmatchcase(f"{path}.", f"{field}.*") for field in corrected)
     kinds = {type(released), type(now)}
+    if is_corrected and type(None) in kinds:  # Which fields may be null is held by test_released_names.py.
+        return
     if len(kinds) > 1 and not (is_corrected and kinds == {int, float}):  # JSON writes a share of 1.0 as 1.
         yield f"{path}: was {released!r}, is {now!r}"
     elif name in FOR_PEOPLE or (name == "unpriced" and isinstance(now, str)):
@@ -63,27 +76,42 @@ def without_ranking(model, answer):
     return answer | {"body": body | others | {"total": body["total"] - 1}}
 
 
+def patterns_of(correction):
+    question = correction["question"]
+    return [question] if isinstance(question, str) else question
+
+
+def corrections_of(release, name):
+    listed = (correction for topic in CORRECTIONS if release in topic.parents for correction in CORRECTIONS[topic])
+    return [correction for correction in listed if any(fnmatchcase(name, each) for each in patterns_of(correction))]
+
+
 @pytest.fixture(scope="module")
-def client():
-    with serving_release(FIRST_RELEASE) as client:
-        yield client
+def client_of():
+    with contextlib.ExitStack() as servers:
+        yield functools.cache(lambda release: servers.enter_context(serving_release(release)))
 
 
-@pytest.mark.parametrize("name", QUESTIONS)
-def test_a_released_answer_is_still_given(client, name):
-    corrections = [correction for correction in CORRECTIONS if fnmatchcase(name, correction["question"])]
-    released = ANSWERS[name]
+@pytest.mark.parametrize(
+    ("release", "name"),
+    [pytest.param(release, name, id=f"{release.name} {name}") for release in RELEASES for name in QUESTIONS[release]],
+)
+def test_a_released_answer_is_still_given(client_of, release, name):
+    corrections = corrections_of(release, name)
+    released = ANSWERS[release][name]
     for model in (model for correction in corrections for model in correction.get("unranked", ())):
         released = without_ranking(model, released)
     corrected = [field for correction in corrections for field in correction.get("fields", ())]
-    broken = list(differences(released, ask(QUESTIONS[name], FIRST_RELEASE, client), corrected))
+    broken = list(differences(released, ask(QUESTIONS[release][name], release, client_of(release)), corrected))
     assert not broken, "\n".join(broken)
 
 
-@pytest.mark.parametrize("correction", CORRECTIONS, ids=lambda correction: correction["question"])
-def test_a_correction_names_a_question_and_gives_a_reason(correction):
-    assert any(fnmatchcase(name, correction["question"]) for name in QUESTIONS)
-    assert correction["reason"]
+@pytest.mark.parametrize("topic", CORRECTIONS, ids=lambda topic: f"{topic.parents[1].name} {topic.stem}")
+def test_a_correction_names_a_question_and_gives_a_reason(topic):
+    for correction in CORRECTIONS[topic]:
+        for pattern in patterns_of(correction):
+            assert any(fnmatchcase(name, pattern) for name in QUESTIONS[topic.parents[1]]), pattern
+        assert correction["reason"]
 
 
 OLD = {"cost": "1", "fits": True, "lines": [{"cost": "1"}], "warnings": [{"code": "old", "message": "Old."}]}
@@ -100,6 +128,7 @@ OLD = {"cost": "1", "fits": True, "lines": [{"cost": "1"}], "warnings": [{"code"
         (OLD | {"warnings": [{"code": "renamed"}]}, [], ["warnings"]),
         (OLD | {"cost": "2", "lines": [{"cost": "2"}]}, ["lines.*.cost"], ["cost"]),
         (OLD | {"cost": 2}, ["cost"], ["cost"]),
+        (OLD | {"cost": None}, [], ["cost"]),
     ],
 )
 def test_the_comparison_allows_what_is_promised_and_no_more(now, corrected, broken):

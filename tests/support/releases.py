@@ -1,12 +1,13 @@
 """Put a frozen release's questions to the loopcost that is installed.
 
 To freeze a release, give a new folder in tests/frozen a `store`, `files` and `questions.jsonl`. Then, with that
-release installed, run `python -m tests.support.releases FOLDER`. It writes `answers.jsonl` and `surface.json`.
-List its warning and refusal codes in `codes.json`.
+release installed, run `python -m tests.support.releases FOLDER`. It writes `answers.jsonl`, `surface.json`
+and `codes.json`. List the embed's names in `embed.json`. Once written, only the folder's `corrections` may change.
 """
 
 import contextlib
 import csv
+import inspect
 import io
 import json
 import os
@@ -17,18 +18,23 @@ import sys
 import tempfile
 from datetime import date
 from pathlib import Path
+from typing import get_args
 from unittest import mock
 
 import click
+import msgspec
 from click.testing import CliRunner
 from samtranslator.yaml_helper import yaml_parse
 
+import loopcost
 from loopcost.cli.main import main
+from loopcost.core.codes import REFUSALS, WARNINGS
 from loopcost.settings import Settings
 from tests.support.clock import on_day
 from tests.support.servers import ROOT, serving
 
 FIRST_RELEASE = ROOT / "tests/frozen/release-0de6fec"
+RELEASES = sorted((ROOT / "tests/frozen").glob("release-*"))
 
 _PROMISED_HEADERS = ("cache-control", "content-disposition", "allow", "access-control-allow-origin")
 _LOWER_BOUNDS = ("minimum", "minLength", "minItems")
@@ -139,6 +145,7 @@ def surface(specification):
         else:
             found["names"] |= {f"{name}.{field} is always given" for field in schema["required"]}
     found["names"] |= set(_command_names(main, "loopcost"))
+    found["names"] |= {fact for name in loopcost.__all__ for fact in _python_names(name)}
     found["names"] |= {f"setting {name}" for name in Settings.__struct_encode_fields__}
     parameters = yaml_parse((ROOT / "infra/template.yaml").read_text())["Parameters"]
     found["names"] |= {f"stack parameter {name}, by default {p['Default']!r}" for name, p in parameters.items()}
@@ -184,6 +191,46 @@ def _command_names(command, path):
         yield from _command_names(command.get_command(context, name), f"{path} {name}")
 
 
+def _python_names(name):
+    exported, path = getattr(loopcost, name), f"python {name}"
+    yield path
+    if not inspect.isclass(exported) or not issubclass(exported, msgspec.Struct):
+        yield from _parameter_names(exported, path)
+        return
+    yield from _field_names(exported, path)
+    if exported.__struct_config__.forbid_unknown_fields:  # Callers build requests, and only read answers.
+        yield from _parameter_names(exported, path)
+
+
+def _parameter_names(function, path):
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.kind is parameter.VAR_KEYWORD:
+            (options,) = get_args(parameter.annotation)
+            yield from (f"{path}({name}=)" for name in options.__optional_keys__)
+            continue
+        yield f"{path}({parameter.name}=)"
+        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+            yield f"{path}({parameter.name}=) is argument {place + 1}"
+        if parameter.default is not parameter.empty:
+            yield f"{path}({parameter.name}=) may be left out"
+
+
+def _field_names(struct, path):
+    """A class that is not exported has no public name, so its fields go by the path that leads to them."""
+    for field in msgspec.structs.fields(struct):
+        yield f"{path}.{field.name}"
+        for inner in _structs_in(field.type):
+            if getattr(loopcost, inner.__name__, None) is not inner:
+                yield from _field_names(inner, f"{path}.{field.name}")
+
+
+def _structs_in(annotation):
+    if inspect.isclass(annotation) and issubclass(annotation, msgspec.Struct):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _structs_in(argument)
+
+
 def _record(release):
     with serving_release(release) as client:
         questions = read_lines(release / "questions.jsonl")
@@ -191,6 +238,8 @@ def _record(release):
         public = surface(client.get("/openapi.json").json())
     (release / "answers.jsonl").write_text("".join(json.dumps(answer) + "\n" for answer in answers))
     (release / "surface.json").write_text(json.dumps(public, indent=1) + "\n")
+    codes = {"warnings": sorted(WARNINGS), "refusals": sorted(REFUSALS)}
+    (release / "codes.json").write_text(json.dumps(codes, indent=1) + "\n")
 
 
 if __name__ == "__main__":
