@@ -157,3 +157,16 @@ def test_every_part_of_a_typed_request_is_exported_and_takes_keywords_only():
 def test_a_diff_takes_terms_for_both_sides():
     answer = loopcost.diff(README, README | {"session": SESSION}, fail_above=10, terms={"discount_percent": 50})
     assert (answer.old_cost, answer.new_cost, answer.failed) == (Decimal("0.732675"), Decimal("4.2"), True)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "from loopcost import *; estimate, Scenario, Refusal",
+        "import loopcost; assert {'estimate', 'Scenario'} <= set(dir(loopcost))",
+        "import loopcost; assert not any(hasattr(loopcost, name) for name in ('json', 'a.b', '', '_ask'))",
+        "from loopcost import local; import loopcost; assert callable(loopcost.usage)",
+    ],
+)
+def test_the_names_that_load_late_behave_as_any_others(program):
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -8,80 +8,21 @@
 The names in `__all__` are the whole public API, and they keep working in later releases. Every submodule is internal.
 """
 
-from loopcost.core.refusals import Refusal
-from loopcost.operations.advice.schema import Advice, AdviceRequest, Assumptions
-from loopcost.operations.budget import Budget, BudgetRequest
-from loopcost.operations.calibrate import Calibration
-from loopcost.operations.compare.candidates import Filter
-from loopcost.operations.compare.schema import CompareRequest, Comparison
-from loopcost.operations.diff import Diff
-from loopcost.operations.estimate.schema import Estimate
-from loopcost.operations.forecast.schema import Forecast
-from loopcost.operations.models import ModelList
-from loopcost.operations.replay import Replay
-from loopcost.operations.usage.schema import UsageReport
-from loopcost.python_api import advice, budget, calibrate, compare, diff, estimate, forecast, models, replay, usage
-from loopcost.scenario.schema import (
-    Cache,
-    Compact,
-    InlineRates,
-    Mask,
-    MixEntry,
-    Pause,
-    PauseEvery,
-    Requests,
-    Restart,
-    Scenario,
-    Session,
-    StatusLine,
-    Subagent,
-    Volume,
-    Window,
-)
-from loopcost.scenario.terms import Currency, Terms
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Advice",
-    "AdviceRequest",
-    "Assumptions",
-    "Budget",
-    "BudgetRequest",
-    "Cache",
-    "Calibration",
-    "Compact",
-    "CompareRequest",
-    "Comparison",
-    "Currency",
-    "Diff",
-    "Estimate",
-    "Filter",
-    "Forecast",
-    "InlineRates",
-    "Mask",
-    "MixEntry",
-    "ModelList",
-    "Pause",
-    "PauseEvery",
-    "Refusal",
-    "Replay",
-    "Requests",
-    "Restart",
-    "Scenario",
-    "Session",
-    "StatusLine",
-    "Subagent",
-    "Terms",
-    "UsageReport",
-    "Volume",
-    "Window",
-    "advice",
-    "budget",
-    "calibrate",
-    "compare",
-    "diff",
-    "estimate",
-    "forecast",
-    "models",
-    "replay",
-    "usage",
-]
+if TYPE_CHECKING:
+    from loopcost.python_api import *  # noqa: F403
+else:
+    # Lambda imports this package at a cold start and has no use for these names, so they load when first asked for.
+    def __getattr__(name: str) -> object:
+        if name == "__all__" or (name.isidentifier() and name[0] != "_" and not find_spec(f"{__name__}.{name}")):
+            api = import_module("loopcost.python_api")
+            globals().update({public: getattr(api, public) for public in ("__all__", *api.__all__)})
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__")]

@@ -1,4 +1,4 @@
-"""The functions that `import loopcost` offers. Each one checks its request as HTTP does, and prints nothing."""
+"""What `import loopcost` offers. Each function checks its request as HTTP does, and prints nothing."""
 
 import functools
 import json
@@ -15,11 +15,12 @@ import msgspec
 from loopcost import local
 from loopcost.core.decoding import parse_json
 from loopcost.core.limits import LOCAL_LIMITS
-from loopcost.core.refusals import Invalid
+from loopcost.core.refusals import Invalid, Refusal
 from loopcost.operations import registry
-from loopcost.operations.advice.schema import Advice, AdviceRequest
+from loopcost.operations.advice.schema import Advice, AdviceRequest, Assumptions
 from loopcost.operations.budget import Budget, BudgetRequest
 from loopcost.operations.calibrate import Calibration
+from loopcost.operations.compare.candidates import Filter
 from loopcost.operations.compare.schema import CompareRequest, Comparison
 from loopcost.operations.diff import Diff
 from loopcost.operations.estimate.schema import Estimate
@@ -28,10 +29,73 @@ from loopcost.operations.log_request import LogRequest
 from loopcost.operations.models import ModelList
 from loopcost.operations.replay import Replay
 from loopcost.operations.usage.schema import UsageReport
-from loopcost.scenario.schema import Cache, Context, Scenario
-from loopcost.scenario.terms import Terms
+from loopcost.scenario.schema import (
+    Cache,
+    Compact,
+    Context,
+    InlineRates,
+    Mask,
+    MixEntry,
+    Pause,
+    PauseEvery,
+    Requests,
+    Restart,
+    Scenario,
+    Session,
+    StatusLine,
+    Subagent,
+    Volume,
+    Window,
+)
+from loopcost.scenario.terms import Currency, Terms
 from loopcost.settings import Settings
 from loopcost.store.serving import PriceServer
+
+__all__ = [
+    "Advice",
+    "AdviceRequest",
+    "Assumptions",
+    "Budget",
+    "BudgetRequest",
+    "Cache",
+    "Calibration",
+    "Compact",
+    "CompareRequest",
+    "Comparison",
+    "Currency",
+    "Diff",
+    "Estimate",
+    "Filter",
+    "Forecast",
+    "InlineRates",
+    "Mask",
+    "MixEntry",
+    "ModelList",
+    "Pause",
+    "PauseEvery",
+    "Refusal",
+    "Replay",
+    "Requests",
+    "Restart",
+    "Scenario",
+    "Session",
+    "StatusLine",
+    "Subagent",
+    "Terms",
+    "UsageReport",
+    "Volume",
+    "Window",
+    "advice",
+    "budget",
+    "calibrate",
+    "compare",
+    "diff",
+    "estimate",
+    "forecast",
+    "models",
+    "replay",
+    "usage",
+]
 
 _L = TypeVar("_L", bound=LogRequest)
 _A = TypeVar("_A")

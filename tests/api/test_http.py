@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.records import lines
 from tests.support.scenarios import SESSION, SONNET
 from tests.support.servers import serving
 
@@ -63,3 +64,14 @@ def test_the_table_names_the_version_that_answers_use(api):
     version = api.post("/estimate", json=SCENARIO).json()["prices"]["version"]
     assert api.get("/prices").json().items() >= {"version": version, "origin": "bundled", "format": 1}.items()
     assert api.get("/health").json().items() >= {"version": version, "status": "ok"}.items()
+
+
+def test_a_repeated_map_or_discount_applies_every_value(api):
+    """A million input tokens on each of a $3 and a $0.75 model, at 50% and 20% off."""
+    log = lines(
+        *({"type": "message", "id": n, "model": n, "usage": {"input_tokens": 10**6, "output_tokens": 0}} for n in "ab")
+    )
+    query = {"map": [f"a={SONNET}", "b=openai:gpt-5.4-mini"], "discount": ["anthropic=50", "openai=20"]}
+    assert api.post("/usage", params=query, content=log).json()["cost"] == "2.1"
+    query["discount"] = ["12", "5"]  # Not 12,5, and not 5 alone.
+    assert api.post("/usage", params=query, content=log).json()["field"] == "terms.discount_percent"

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import parse_qsl
 
 from litestar import Litestar, Response, route
 from litestar.config.compression import CompressionConfig
 from litestar.handlers import HTTPRouteHandler
 
 from loopcost.api.edge import Edge
-from loopcost.api.endpoints import ENDPOINTS, Endpoint, Incoming, NoQuery
-from loopcost.api.limits import HTTP_LIMITS, MAX_LOG_BYTES
+from loopcost.api.endpoints import ENDPOINTS, HTTP_LIMITS, MAX_LOG_BYTES, Endpoint, Incoming
 from loopcost.api.pages import PAGES, page
+from loopcost.api.queries import parse_query
 from loopcost.api.responses import CACHE_SECONDS, MEDIA_TYPES, AnyRequest, accepted_format, cacheable, problem_response
-from loopcost.core.decoding import convert
 from loopcost.core.money import to_json
 from loopcost.core.refusals import Invalid, TooLarge
 from loopcost.core.warnings import STALE_PRICES
@@ -21,7 +19,6 @@ from loopcost.operations.compare.schema import Comparison
 from loopcost.reports.compare_csv import comparison_csv
 from loopcost.store.serving import PriceServer
 
-_NO_QUERY = NoQuery()
 _STALE_CACHE_SECONDS = 10
 
 
@@ -40,7 +37,7 @@ def create_app(server: PriceServer, origins: Sequence[str] = ("*",)) -> Edge:
 
 def _handler(endpoint: Endpoint, server: PriceServer) -> HTTPRouteHandler:
     async def handle(request: AnyRequest) -> Response[bytes]:
-        query = _query(request, endpoint.query_type)
+        query = parse_query(request.scope["query_string"], endpoint.query_type)
         body = await _body(request, is_log=endpoint.body_type is bytes) if endpoint.body_type else b""
         answer = endpoint.answer(
             Incoming(server=server, query=query, body=body, model_id=request.path_params.get("id", "").lstrip("/"))
@@ -73,17 +70,6 @@ def _written_table(comparison: Comparison, query: Any, request: AnyRequest) -> t
     else:
         content = to_json(comparison)
     return MEDIA_TYPES[table_format], content, headers
-
-
-def _query(request: AnyRequest, query_type: type) -> object:
-    text = request.scope["query_string"]
-    if not text and query_type is NoQuery:
-        return _NO_QUERY
-    try:
-        given = dict(parse_qsl(text.decode(), errors="strict"))
-    except UnicodeDecodeError:
-        raise Invalid("invalid_field", "Percent-encode the query from UTF-8.", "query") from None
-    return convert(given, query_type, from_text=True)
 
 
 async def _body(request: AnyRequest, is_log: bool) -> bytes:

@@ -1,50 +1,33 @@
 """The API's routes. The app and the OpenAPI file are both built from this list."""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from loopcost.api.limits import HTTP_LIMITS
-from loopcost.api.log_query import UsageQuery
+from loopcost.api.queries import NoQuery, ScenarioQuery, ScenarioTableQuery, TableQuery, UsageQuery
 from loopcost.core.decoding import convert, parse_json
-from loopcost.core.fields import Request, doc
+from loopcost.core.limits import Limits
 from loopcost.operations.compare.schema import Comparison
 from loopcost.operations.models import Health, ModelDetail, TableInfo, describe_model, describe_table, health
-from loopcost.operations.registry import OPERATIONS, LogOperation, Operation
+from loopcost.operations.routed import ROUTED, LogOperation, Operation
 from loopcost.scenario.schema import Scenario
 from loopcost.store.serving import PriceServer
 
+# What one request may ask of a Lambda function. docs/performance.md times the largest requests that these admit.
+HTTP_LIMITS = Limits(
+    scenario_bytes=256 * 1024,
+    work=2_000_000,
+    trace_bytes=4_000_000,  # Leaves room, within 5 MB, for the rest of the answer and for escaping its quotes.
+    log_sessions=2_000,
+    listed_sessions=1_000,
+    log_bytes=16 * 1024 * 1024,
+    log_records=50_000,
+)
+MAX_LOG_BYTES = 4 * 1024 * 1024
+
 # Generated clients name their methods after these ids, which were released before the operations had their names.
 _PUBLISHED_IDS = {"advice": "advise", "usage": "price_usage", "models": "list_models"}
-
-
-class NoQuery(Request, frozen=True):
-    pass
-
-
-class TableQuery(Request, frozen=True):
-    format: Annotated[
-        Literal["json", "csv", "html"] | None,
-        doc("`csv` for a spreadsheet, as is `Accept: text/csv`. `html` for a plain table with no script.", "json"),
-    ] = None
-    lang: Annotated[
-        str, Meta(max_length=35), doc("The language of the HTML table: `en` or `tr`. Any other gives English.", "tr")
-    ] = "en"
-
-
-_SCENARIO = doc(
-    "The JSON that `POST` takes. CloudFront allows an address of 8,192 bytes.",
-    '{"model":"claude-sonnet-4-6","requests":{"count":50,"input_tokens":54000,"output_tokens":400}}',
-)
-
-
-class ScenarioQuery(Request, frozen=True):
-    scenario: Annotated[str, _SCENARIO]
-
-
-class ScenarioTableQuery(TableQuery, frozen=True, kw_only=True):
-    scenario: Annotated[str, _SCENARIO]
 
 
 class Incoming(Struct, frozen=True):
@@ -133,7 +116,7 @@ def _published_id(name: str) -> str:
 
 
 def _operation_endpoints() -> Iterator[Endpoint]:
-    for operation in OPERATIONS:
+    for operation in ROUTED:
         for method in operation.http_methods:
             if isinstance(operation, LogOperation):
                 yield _log_endpoint(operation)

@@ -2,10 +2,15 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterable
 from html import escape
 from typing import Any
 
+import msgspec
+from msgspec import Struct
+
+from loopcost.api.endpoints import ENDPOINTS, Endpoint, Incoming
 from loopcost.api.reference_codes import (
     ABOUT_CODES,
     ABOUT_REFUSALS,
@@ -13,7 +18,11 @@ from loopcost.api.reference_codes import (
     refusals_by_topic,
     warnings_by_topic,
 )
-from loopcost.api.reference_examples import Example, refusal_example, route_examples
+from loopcost.core.decoding import convert
+from loopcost.core.money import to_json
+from loopcost.core.problem_document import ProblemDocument
+from loopcost.core.refusals import Refusal
+from loopcost.store.serving import PriceServer
 
 Schema = dict[str, Any]
 
@@ -60,8 +69,25 @@ release. The server may have newer ones.</p>
 """
 
 
+_CALLS = {"count": 50, "input_tokens": 54000, "output_tokens": 400}
+# An example has a route's required parameters. These routes need others to give a short answer worth reading.
+_QUERIES = {
+    "compare_by_url": {"scenario": json.dumps({"filter": {"provider": "anthropic"}, "limit": 2, "requests": _CALLS})},
+    "advise_by_url": {
+        "scenario": json.dumps({"model": "claude-sonnet-4-6", "status_line": {"updates": 120, "history_tokens": 60000}})
+    },
+    "list_models": {"q": "sonnet", "limit": "2"},
+}
+_MISSPELT = {"model": "claude-sonet-4-6", "requests": _CALLS}
+
+
+class _Example(Struct, frozen=True, kw_only=True):
+    command: str  # For a shell in which $API is the server's address.
+    answer: str
+
+
 def reference_page(spec: Schema) -> str:
-    schemas, examples = spec["components"]["schemas"], route_examples(spec)
+    schemas, examples = spec["components"]["schemas"], _route_examples(spec)
     routes = [(f"{method.upper()} {path}", op) for path, ops in spec["paths"].items() for method, op in ops.items()]
     return _PAGE.format(
         description=_prose(spec["info"]["description"]),
@@ -75,7 +101,7 @@ def reference_page(spec: Schema) -> str:
         about_warnings=_prose(ABOUT_WARNINGS),
         about_refusals=_prose(ABOUT_REFUSALS),
         warnings=_codes("warning", warnings_by_topic()),
-        refusal=_example(refusal_example()),
+        refusal=_example(_refusal_example()),
         refusals=_codes("refusal", refusals_by_topic()),
         types="".join(
             f'<section id="{name}"><h3>{name}</h3><p>{_prose(schema["description"])}</p>'
@@ -85,7 +111,7 @@ def reference_page(spec: Schema) -> str:
     )
 
 
-def _route(title: str, operation: Schema, example: Example) -> str:
+def _route(title: str, operation: Schema, example: _Example) -> str:
     sentences = [f"{_prose(operation['summary'])}."]
     if body := operation.get("requestBody"):
         (content,) = body["content"].values()
@@ -102,7 +128,7 @@ def _route(title: str, operation: Schema, example: Example) -> str:
     )
 
 
-def _example(example: Example) -> str:
+def _example(example: _Example) -> str:
     lines = example.answer.count("\n") + 1
     return (
         f'<pre class="request">{escape(example.command, quote=False)}</pre>'
@@ -162,3 +188,44 @@ def _link(name: str) -> str:
 
 def _prose(text: str) -> str:
     return re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
+def _route_examples(spec: Schema) -> dict[str, _Example]:
+    """A whole request for each operation id, with the answer that its route really gives from the bundled prices."""
+    server, examples = PriceServer(None), {}
+    for endpoint in ENDPOINTS:
+        operation = spec["paths"][endpoint.path][endpoint.method.lower()]
+        required = {p["name"]: p["schema"]["examples"][0] for p in operation.get("parameters", ()) if p["required"]}
+        model_id = required.pop("id", "")
+        query = required | _QUERIES.get(endpoint.name, {})
+        examples[endpoint.name] = _answered(endpoint, server, query, _body(operation, spec), model_id)
+    return examples
+
+
+def _refusal_example() -> _Example:
+    estimate = next(endpoint for endpoint in ENDPOINTS if endpoint.name == "estimate")
+    return _answered(estimate, PriceServer(None), {}, json.dumps(_MISSPELT, indent=2))
+
+
+def _body(operation: Schema, spec: Schema) -> str:
+    if "requestBody" not in operation:
+        return ""
+    (content,) = operation["requestBody"]["content"].values()
+    if name := content["schema"].get("$ref", "").rpartition("/")[2]:
+        return json.dumps(spec["components"]["schemas"][name]["examples"][0], indent=2)
+    return str(content["example"])
+
+
+def _answered(
+    endpoint: Endpoint, server: PriceServer, query: dict[str, str], body: str, model_id: str = ""
+) -> _Example:
+    parameters: object = convert(query, endpoint.query_type, from_text=True)
+    try:
+        answer = endpoint.answer(Incoming(server=server, query=parameters, body=body.encode(), model_id=model_id))
+    except Refusal as refusal:
+        answer = ProblemDocument.of(refusal)
+    command = f'curl {"--get " if query else ""}"$API{endpoint.path.format(id=model_id)}"'
+    command += "".join(f" \\\n  --data-urlencode {shlex.quote(f'{name}={value}')}" for name, value in query.items())
+    if body:
+        command += f" {'--data-binary' if endpoint.body_type is bytes else '-d'} {shlex.quote(body)}"
+    return _Example(command=command, answer=msgspec.json.format(to_json(answer)).decode())

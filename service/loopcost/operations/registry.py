@@ -1,96 +1,22 @@
-"""The list of operations. HTTP, the command line and the Python API are all built from it."""
+"""The list of operations. The command line and the Python API have them all, and HTTP has those of `routed`."""
 
-from collections.abc import Callable
-from typing import Any, Generic, Literal, TypeVar
-
-from msgspec import Struct
-
-from loopcost.core.limits import Limits
-from loopcost.logs.selection import SelectedLogs
-from loopcost.operations.advice import advise
-from loopcost.operations.advice.schema import Advice, AdviceRequest
-from loopcost.operations.budget import Budget, BudgetRequest, budget
 from loopcost.operations.calibrate import CalibrateRequest, Calibration, calibrate
-from loopcost.operations.compare import compare
-from loopcost.operations.compare.schema import CompareRequest, Comparison
 from loopcost.operations.diff import Diff, DiffRequest, diff
-from loopcost.operations.estimate import estimate
-from loopcost.operations.estimate.schema import Estimate
 from loopcost.operations.forecast import forecast
 from loopcost.operations.forecast.schema import Forecast, ForecastRequest
-from loopcost.operations.models import ModelList, ModelQuery, list_models
 from loopcost.operations.replay import Replay, ReplayRequest, replay
-from loopcost.operations.usage import usage
-from loopcost.operations.usage.schema import UsageReport, UsageRequest
-from loopcost.prices.catalog import PriceSnapshot
-from loopcost.scenario.schema import Scenario
+from loopcost.operations.routed import ADVICE as ADVICE
+from loopcost.operations.routed import BUDGET as BUDGET
+from loopcost.operations.routed import COMPARE as COMPARE
+from loopcost.operations.routed import ESTIMATE as ESTIMATE
+from loopcost.operations.routed import MODELS as MODELS
+from loopcost.operations.routed import USAGE as USAGE
+from loopcost.operations.routed import AnyOperation
+from loopcost.operations.routed import LogOperation as LogOperation
+from loopcost.operations.routed import Operation as Operation
 
-_R = TypeVar("_R")
-_A = TypeVar("_A")
-
-
-class _Listed(Struct, Generic[_R, _A], frozen=True, kw_only=True):
-    name: str  # Of its command, its Python function and its route.
-    summary: str
-    request_type: type[_R]
-    answer_type: type[_A]
-    http_methods: tuple[Literal["GET", "POST"], ...] = ()  # With none, it has no route.
-
-
-class Operation(_Listed[_R, _A], frozen=True, kw_only=True):
-    """A question that needs only its request and the prices."""
-
-    run: Callable[[_R, PriceSnapshot, Limits], _A]
-
-
-class LogOperation(_Listed[_R, _A], frozen=True, kw_only=True):
-    """A question about logs, which the caller reads into a ledger."""
-
-    run: Callable[[_R, PriceSnapshot, SelectedLogs, Limits], _A]
-
-
-ESTIMATE = Operation(
-    name="estimate",
-    summary="Price a scenario",
-    request_type=Scenario,
-    answer_type=Estimate,
-    run=estimate,
-    http_methods=("POST", "GET"),
-)
-COMPARE = Operation(
-    name="compare",
-    summary="Rank models by cost",
-    request_type=CompareRequest,
-    answer_type=Comparison,
-    run=compare,
-    http_methods=("POST", "GET"),
-)
-ADVICE = Operation(
-    name="advice",
-    summary="Rank ways to cut the cost",
-    request_type=AdviceRequest,
-    answer_type=Advice,
-    run=advise,
-    http_methods=("POST", "GET"),
-)
-BUDGET = Operation(
-    name="budget",
-    summary="Find what fits a budget",
-    request_type=BudgetRequest,
-    answer_type=Budget,
-    run=budget,
-    http_methods=("POST",),
-)
 DIFF = Operation(
     name="diff", summary="Show how a change moves the cost", request_type=DiffRequest, answer_type=Diff, run=diff
-)
-USAGE = LogOperation(
-    name="usage",
-    summary="Price an agent's log",
-    request_type=UsageRequest,
-    answer_type=UsageReport,
-    run=usage,
-    http_methods=("POST",),
 )
 REPLAY = LogOperation(
     name="replay", summary="Price logs another way", request_type=ReplayRequest, answer_type=Replay, run=replay
@@ -109,16 +35,8 @@ FORECAST = LogOperation(
     answer_type=Forecast,
     run=forecast,
 )
-MODELS: Operation[ModelQuery, ModelList] = Operation(
-    name="models",
-    summary="Search the models",
-    request_type=ModelQuery,
-    answer_type=ModelList,
-    run=lambda query, prices, _: list_models(query, prices),
-    http_methods=("GET",),
-)
 
-OPERATIONS: tuple[Operation[Any, Any] | LogOperation[Any, Any], ...] = (
+OPERATIONS: tuple[AnyOperation, ...] = (
     ESTIMATE,
     COMPARE,
     ADVICE,
