@@ -3,14 +3,15 @@
 import functools
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
+from loopcost.core.meters import METERS
 from loopcost.core.money import EXACT
 from loopcost.core.refusals import Invalid, quoted
 from loopcost.core.warnings import CostWarning
@@ -22,6 +23,7 @@ from loopcost.prices.tariff import Tariff
 from loopcost.scenario.terms import Terms
 
 _ONE = Decimal(1)
+_COUNTS_TOKENS = {meter.rate: meter.unit == "tokens" for meter in METERS}
 
 
 class Overlay:
@@ -48,9 +50,18 @@ class Overlay:
         """`is_in_region` says that the listed rates already have the surcharge."""
         tariff = with_surcharge(listed) if self._regional and not is_in_region else listed
         factor = self._seller_factors.get(tariff.model.provider.lower(), self._factor) if tariff.model else self._factor
-        rates = tuple(_scaled(rates, tokens=factor, fees=factor) for rates in tariff.rates)
+        rates = tariff.rates if factor == _ONE else _scaled(tariff.rates, tokens=factor, fees=factor)
         warnings = (*tariff.warnings, *self._missed(tariff)) if self._seller_factors else tariff.warnings
         return replace(tariff, rates=rates, list_rates=listed.rates, warnings=warnings)
+
+    def unused_discounts(self, tariffs: Iterable[Tariff]) -> list[CostWarning]:
+        if not self._seller_factors:
+            return []
+        bought_from = {tariff.model.provider.lower() for tariff in tariffs if tariff.model}
+        if not (unused := [seller for seller in self._seller_factors if seller not in bought_from]):
+            return []
+        message = f"Nothing here is bought from {' or '.join(unused)}, so your discount there is not used."
+        return [CostWarning(code="discount_unused", message=message)]
 
     def _missed(self, tariff: Tariff) -> Iterator[CostWarning]:
         """`anthropic/claude-sonnet-4.6` is OpenRouter's listing, which a discount at Anthropic does not reach."""
@@ -67,11 +78,16 @@ def with_surcharge(tariff: Tariff) -> Tariff:
     """The tariff of a call that is kept in a fixed region."""
     surcharge = _surcharge_of(tariff.model) if tariff.model else None
     if surcharge and surcharge.multiplier is not None:
-        return replace(tariff, rates=tuple(_scaled(r, tokens=surcharge.multiplier, fees=_ONE) for r in tariff.rates))
+        return replace(tariff, rates=_scaled(tariff.rates, tokens=surcharge.multiplier, fees=_ONE))
     note = surcharge.note if surcharge else "The real price may be higher."
     message = f"No regional surcharge is known for {tariff.id}, so none is added. {note}"
     warning = CostWarning(code="regional_surcharge_unknown", message=message, model=tariff.id)
     return replace(tariff, warnings=(*tariff.warnings, warning))
+
+
+def has_surcharge(model: Model) -> bool:
+    surcharge = _surcharge_of(model)
+    return surcharge is not None and surcharge.multiplier is not None
 
 
 def _plus_percent(percent: Decimal | int) -> Decimal:
@@ -82,14 +98,17 @@ def _less_percent(percent: Decimal | int) -> Decimal:
     return EXACT.subtract(_ONE, EXACT.divide(percent, 100))
 
 
-def _scaled(rates: Rates, *, tokens: Decimal, fees: Decimal) -> Rates:
-    return Rates(
-        **{
-            name: EXACT.multiply(rate, tokens if name.endswith("_per_mtok") else fees)
-            for name, rate in asdict(rates).items()
-            if rate is not None
-        }
-    )
+def _scaled(tiers: tuple[Rates, ...], *, tokens: Decimal, fees: Decimal) -> tuple[Rates, ...]:
+    def scale(rates: Rates) -> Rates:
+        return Rates(
+            **{
+                name: EXACT.multiply(rate, tokens if counts_tokens else fees)
+                for name, counts_tokens in _COUNTS_TOKENS.items()
+                if (rate := getattr(rates, name)) is not None
+            }
+        )
+
+    return tuple(map(scale, tiers))
 
 
 class _Surcharge(Struct, frozen=True, forbid_unknown_fields=True):

@@ -1,19 +1,23 @@
 """The rate resolver: the one place where a model, a moment and a service tier become a tariff."""
 
+import re
+from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
 from loopcost.core.currencies import USD
 from loopcost.core.refusals import Invalid, quoted
-from loopcost.costing.overlay import Overlay, with_surcharge
+from loopcost.core.warnings import CostWarning
+from loopcost.costing.overlay import Overlay, has_surcharge, with_surcharge
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.prices.listing import Listing
-from loopcost.prices.table import STANDARD, Rates
+from loopcost.prices.table import STANDARD, Model, Rates
 from loopcost.prices.tariff import Moment, Tariff, inline_tariff
 from loopcost.scenario.schema import ModelChoice
 from loopcost.scenario.terms import Terms
 
 # What sellers' APIs and logs call the standard tier.
 _STANDARD_NAMES = {"", "default", "auto", "on_demand"}
+_VERTEX_REGION = re.compile(r"(?i)/locations/(?!global/)")
 
 
 class RateResolver:
@@ -47,7 +51,7 @@ class RateResolver:
         if choice is None:
             raise Invalid("missing_field", 'Add a model, such as "anthropic:claude-sonnet-4-6".', field)
         if isinstance(choice, str):
-            return self.tariff_of(self.prices.catalog.find(choice, field))
+            return self.tariff_of(self.prices.catalog.find(choice, field), name=choice)
         rates = Rates(
             input_per_mtok=choice.input_per_mtok,
             output_per_mtok=choice.output_per_mtok,
@@ -58,23 +62,46 @@ class RateResolver:
         return self._overlay.apply(tariff, is_in_region=False) if self._overlay else tariff
 
     def tariff_of(
-        self, listing: Listing, *, at: Moment | None = None, service_tier: str | None = None, in_region: bool = False
+        self,
+        listing: Listing,
+        *,
+        name: str = "",
+        at: Moment | None = None,
+        service_tier: str | None = None,
+        in_region: bool = False,
     ) -> Tariff:
-        """The rates of a listed model. A logged call brings its own time, tier and region.
+        """The rates of a listed model, which was asked for by `name`. A logged call brings its own time, tier and region.
 
         The same rates always come back as the same object, so calls can be grouped by their tariff.
         """
         tier = self.service_tier if service_tier is None else service_tier_named(service_tier)
         listed = listing.tariff(at or self.at, tier, looking_ahead=at is None)
+        in_region = in_region or _is_in_dearer_region(name, listing.model)
         if self._overlay is None and not in_region:
             return listed
         if (tariff := self._adjusted.get((listed, in_region))) is None:
-            # A region that a log names is a fact about the call, so it is part of the list price.
+            # A region that a log or a name gives is a fact about the call, so it is part of the list price.
             tariff = with_surcharge(listed) if in_region else listed
             if self._overlay:
                 tariff = self._overlay.apply(tariff, is_in_region=in_region)
             self._adjusted[listed, in_region] = tariff
         return tariff
+
+    @staticmethod
+    def echo(choice: ModelChoice, tariff: Tariff) -> ModelChoice:
+        """How an answer names the model: by its id, unless asking for that id would give other rates."""
+        if tariff.model is None or (isinstance(choice, str) and _is_in_dearer_region(choice, tariff.model)):
+            return choice
+        return tariff.id
+
+    def warnings(self, tariffs: Iterable[Tariff]) -> list[CostWarning]:
+        """What to say of the terms, given every tariff that an answer uses."""
+        return self._overlay.unused_discounts(tariffs) if self._overlay else []
+
+
+def _is_in_dearer_region(name: str, model: Model) -> bool:
+    """A Vertex AI path names its region. Only the newer models cost more outside the global one."""
+    return "/" in name and bool(_VERTEX_REGION.search(name)) and has_surcharge(model)
 
 
 def service_tier_named(name: str | None) -> str:

@@ -14,6 +14,8 @@ from loopcost.core.fields import Answer, TokenTotal, doc, unit
 Writes = Literal["by_lifetime", "charged", "free", "as_listed"]
 HOUR = 3600
 TWELVE_HOURS = 12 * HOUR
+_DAY = 24 * HOUR
+_HALF_AN_HOUR = HOUR // 2  # OpenAI's day is a maximum, and a plan need not count on it.
 _EVERYTHING = ("lifetimes", "minimum_tokens", "block_tokens")
 
 
@@ -36,6 +38,11 @@ class CacheRule(Answer, frozen=True, cache_hash=True):
     @property
     def takes_any_lifetime(self) -> bool:
         return self is INLINE_RULE or "lifetimes" in self.assumed
+
+    def takes(self, lifetime: int) -> bool:
+        """Whether a request may state this lifetime."""
+        is_shorter_plan = self.lifetimes == (_DAY,) and lifetime == _HALF_AN_HOUR
+        return lifetime in self.lifetimes or self.takes_any_lifetime or is_shorter_plan
 
 
 INLINE_RULE = CacheRule(writes="as_listed", lifetimes=(300,), minimum_tokens=0, block_tokens=1, assumed=(), source=None)

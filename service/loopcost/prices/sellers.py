@@ -27,6 +27,7 @@ class Seller(Struct, frozen=True, forbid_unknown_fields=True):
     makes: tuple[str, ...] = ()
     open_weights: tuple[str, ...] = ()
     variants: str | None = None
+    shortlisted: int = 0
     small_models: tuple[str, ...] = ()
     at_makers_price: tuple[str, ...] = ()
     routes: tuple[str, ...] = ()

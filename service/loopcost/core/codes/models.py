@@ -9,6 +9,7 @@ WARNINGS = {
     "cache_price_disputed": "Sources disagree on the price of a cache of this lifetime. The higher one is taken.",
     "facts_missing": "The price table has no retirement dates or abilities yet, so a ranking cannot go by them.",
     "seller_not_in_table": "`LOOPCOST_PROVIDERS` names a seller that the price table does not have.",
+    "discount_unused": "A discount names a seller that nothing in the answer is bought from.",
     "illustrative_prices": "The model's rates are an example, and not a quote.",
     "price_caveat": "The model has a charge that is not counted.",
     "time_of_day_prices": "The model has other rates at some hours. Give `at` an instant to price them.",
