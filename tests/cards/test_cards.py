@@ -5,7 +5,7 @@ import pytest
 from loopcost.cards.reading import with_cards
 from loopcost.core.refusals import Invalid
 from loopcost.prices.catalog import Catalog, PriceSnapshot, bundled_catalog
-from tests.support.scenarios import CACHED, CARD_HEADER, PRICES, SESSION, ask, card
+from tests.support.scenarios import CACHED, CARD_HEADER, PRICES, SESSION, ask, card, codes
 
 HEADER = f"{CARD_HEADER},context_window,compare_to"
 CLEAN = f"{HEADER}\nacme,Café,0.02,1.25,390000,gpt-5.4\n"
@@ -113,3 +113,58 @@ def test_a_card_replaces_the_one_of_its_name_and_keeps_the_others():
     catalog = laid(card("b,kept,1,1"), "other.csv", laid(card("a,old,1,1")))
     catalog = laid(TOML.encode(), "folder/acme.toml", catalog)
     assert [model.id for each in catalog.table.cards for model in each.models] == ["b:kept", "acme:Café"]
+
+
+CACHE_HEADER = f"{CARD_HEADER},cache_read_per_mtok,cache_write_1h_per_mtok,cache_ttl_seconds,cache_min_tokens,tool_use"
+
+
+def prices_with(*rows):
+    return PriceSnapshot(catalog=laid(card(*rows, header=CACHE_HEADER)), today=PRICES.today)
+
+
+@pytest.mark.parametrize("hour_rate", ["", "6"])
+def test_writes_cost_the_input_rate_where_a_card_gives_none(hour_rate):
+    # 103,000 tokens are written at $3, 2,597,000 read at $0.30 and 20,000 generated at $15.
+    answer = ask("estimate", prices_with(f"acme,m,3,15,0.3,{hour_rate}"), model="acme:m", session=CACHED)
+    assert answer["cost"] == "1.3881"
+
+
+@pytest.mark.parametrize(
+    ("stated", "cost"),
+    [
+        ("300,0", "0.012"),  # The cache has gone by the second step: 5,000 and 7,000 tokens at $1.
+        ("15 min,0", "0.0075"),  # The first 5,000 are read at $0.10.
+        ("900,8K", "0.012"),
+    ],
+)
+def test_a_card_states_its_caches_lifetime_and_minimum(stated, cost):
+    session = {"steps": 2, "initial_tokens": 3000, "added_tokens_per_step": 2000, "output_tokens_per_step": 0}
+    session |= {"seconds_per_step": 600, "cache": {}}
+    answer = ask("estimate", prices_with(f"acme,m,1,0,0.1,,{stated}"), model="acme:m", session=session)
+    assert (answer["cost"], "cache_rules_assumed" in codes(answer)) == (cost, False)
+
+
+def test_a_card_says_which_models_call_tools():
+    prices = prices_with("acme,a,1,1,,,,,Yes", "acme,b,1,1,,,,,FALSE", "acme,c,1,1", "openai,gpt-5.4,1,1,,,,,no")
+    assert [prices.catalog.find(name).model.tool_use for name in ("acme:a", "acme:b", "acme:c", "gpt-5.4")] == [
+        True,
+        False,
+        None,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("a,m,1,1,0.1,,5", "cache_ttl_seconds: '5' is not a cache's lifetime"),
+        ("a,m,1,1,0.1,,300 ms", "cache_ttl_seconds: '300 ms' is not"),
+        ("a,m,1,1,,,300", "cache_ttl_seconds: the model has no cache price"),
+        ("a,m,1,1,0.1,2,24h", "cache_write_1h_per_mtok: cache_ttl_seconds says"),
+        ("a,m,1,1,0.1,,,-1", "cache_min_tokens: '-1' is not a number of tokens"),
+        ("a,m,1,1,,,,,soon", "tool_use: 'soon' is neither yes nor no"),
+    ],
+)
+def test_a_fact_that_cannot_be_right_is_refused(row, message):
+    with pytest.raises(Invalid, match=f"row 2, column {message}"):
+        prices_with(row)

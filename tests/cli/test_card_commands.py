@@ -75,7 +75,7 @@ def test_it_says_what_a_row_was_taken_to_mean(run):
     )
     for note in (
         "row 3: no other seller has the service tier 'bach'",
-        "row 3: it leaves out rates that row 2 has, so cached tokens cost the input rate",
+        "row 3: it leaves out rates that row 2 has, so cache reads cost the input rate",
         "row 3: its bach rates stay as they are when row 4 changes the base rates on 2099-01-01",
         "row 4: its # is in a remark, so it is priced",
         "row 5: it repeats the prices of row 2",

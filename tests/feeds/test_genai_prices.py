@@ -7,6 +7,7 @@ import pytest
 from genai_prices.data import providers
 
 from loopcost.core.meters import Usage
+from loopcost.feeds.corrections import additions, corrections
 from loopcost.feeds.facts import with_facts_of
 from loopcost.feeds.genai_package import import_genai_package
 from loopcost.feeds.illustrative import new_table
@@ -16,8 +17,10 @@ from loopcost.prices.table import encode_table
 
 catalog = bundled_catalog()
 THEIRS = {f"{provider.id}:{model.id}": (provider, model) for provider in providers for model in provider.models}
-MOVING_NAMES = ("mistral:mistral-large-latest", "mistral:mistral-medium")  # In genai-prices they are aliases.
-PRICED = [model for model in catalog.models if not model.illustrative and model.id not in MOVING_NAMES]
+# Their prices are corrected, or they have no entry of their own in genai-prices.
+CORRECTED = {name for c in corrections() if c.follows or c.backdates for name in c.models}
+CORRECTED |= {"deepseek:deepseek-r1", "deepseek:deepseek-chat-v3-0324", *(model.id for model in additions())}
+PRICED = [model for model in catalog.models if not model.illustrative and model.id not in CORRECTED]
 
 
 def correction(model, at):
@@ -80,7 +83,7 @@ def test_every_model_with_both_token_prices_is_bundled():
     rates = {name: model.get_prices(now) for name, (_, model) in THEIRS.items()}
     priced = {name for name, r in rates.items() if r.input_mtok is not None and r.output_mtok is not None}
     assert len(priced) > 2150
-    assert {model.id for model in PRICED} == priced | {name for name in THEIRS if name.endswith(":free")}
+    assert {model.id for model in PRICED} == (priced | {name for name in THEIRS if name.endswith(":free")}) - CORRECTED
 
 
 def test_every_alias_names_the_same_model_in_genai_prices():

@@ -103,7 +103,7 @@ def test_a_name_with_two_prices_or_only_a_neighbours_is_refused(name):
     ("name", "first"),
     [
         ("haiku", "anthropic:claude-haiku-5-5"),
-        ("opus", "anthropic:claude-opus-5-5"),
+        ("opus", "anthropic:claude-opus-5-6"),
         ("gemini flash", "google:gemini-3.8-flash"),
         ("Opus 4.7", "anthropic:claude-opus-4-7"),
         ("claude-sonet-4-6", "anthropic:claude-sonnet-4-6"),

@@ -17,7 +17,10 @@ from tests.support.scenarios import PRICES, SONNET
     ],
 )
 def test_a_vertex_path_pays_for_its_region_once_and_so_does_its_echo(region, model, terms, rate):
-    rates, path = RateResolver(PRICES, terms=terms), f"projects/p/locations/{region}/publishers/anthropic/models/{model}"
+    rates, path = (
+        RateResolver(PRICES, terms=terms),
+        f"projects/p/locations/{region}/publishers/anthropic/models/{model}",
+    )
     tariff = rates.tariff(path)
     assert tariff.rates[0].input_per_mtok == Decimal(rate)
     assert rates.tariff(rates.echo(path, tariff)) is tariff

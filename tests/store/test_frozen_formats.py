@@ -61,6 +61,13 @@ def test_the_facts_and_the_dated_card_of_a_stored_table_keep_their_meaning():
         assert code in codes(ask("estimate", prices, model=model, requests=CALL, at="2026-12-25"))
 
 
+def test_the_stated_cache_and_the_added_model_of_a_stored_table_keep_their_meaning():
+    prices = PriceServer(FolderStore(FROZEN / "format-1-with-additions")).prices()
+    cache = prices.catalog.find("acme:two").tariff(prices.today).cache
+    assert (cache.lifetimes, cache.minimum_tokens) == ((600,), 256)
+    assert ask("estimate", prices, model="claude-sonnet-5-6", requests=CALL)["cost"] == "2"
+
+
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_a_stored_table_opens_whole(sample):
     stored = stored_table(sample)

@@ -2,7 +2,6 @@
 
 import csv
 import difflib
-import io
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -11,25 +10,27 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from loopcost.core.meters import METERS
 from loopcost.core.refusals import Invalid, quoted
-from loopcost.core.text_files import text_of
+from loopcost.core.text_files import SEPARATORS, column_name, csv_records, find_header, text_of
 
 REQUIRED = ("provider", "model", "input_per_mtok", "output_per_mtok")
-RATES = (
-    "input_per_mtok",
-    "output_per_mtok",
-    "cache_read_per_mtok",
-    "cache_write_per_mtok",
-    "cache_write_1h_per_mtok",
-    "requests_per_thousand",
-    "web_searches_per_thousand",
+RATES = tuple(meter.rate for meter in METERS)
+FACTS = (
+    "title",
+    "aliases",
+    "context_window",
+    "max_output_tokens",
+    "compare_to",
+    "cache_ttl_seconds",
+    "cache_min_tokens",
+    "tool_use",
 )
-_FACTS = ("title", "aliases", "context_window", "max_output_tokens", "compare_to")
-COLUMNS = ("provider", "model", *RATES, "since", "service_tier", "above_tokens", *_FACTS)
+COLUMNS = ("provider", "model", *RATES, "since", "service_tier", "above_tokens", *FACTS)
 
 _BEARS_ON_PRICE = re.compile("pric|cost|rate|fee|tok|curren|unit|cach|context|input|output|discount|tier|batch|compar")
-_OFTEN_REMARKS = ("title", "aliases", "since")  # A heading that is nearly one of these may well be meant as it is.
-_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+# A heading that is nearly one of these may well be meant as it is.
+_OFTEN_REMARKS = ("title", "aliases", "since", "tool_use")
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|N/A|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)")
 _TOML_STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*''', re.S
@@ -78,11 +79,7 @@ def read_card_file(name: str, data: bytes) -> CardFile:
 
 
 def nearest_column(heading: str) -> str | None:
-    return next(iter(difflib.get_close_matches(_column(heading), COLUMNS, 1, 0.8)), None)
-
-
-def _column(heading: str) -> str:
-    return re.sub(r"[\s_-]+", "_", heading.replace("\ufeff", "").strip().lower())
+    return next(iter(difflib.get_close_matches(column_name(heading), COLUMNS, 1, 0.8)), None)
 
 
 def _check_columns(place: str, columns: Iterable[str]) -> None:
@@ -99,12 +96,14 @@ def _check_columns(place: str, columns: Iterable[str]) -> None:
 
 
 def _csv_file(name: str, text: str) -> CardFile:
-    separator, start, headings = _find_header(name, text)
-    header = list(map(_column, headings))
+    if (found := find_header(text, REQUIRED)) is None:
+        raise bad_card(f"{name}, row 1", None, f"there is no header. Add a row with the columns {', '.join(REQUIRED)}.")
+    separator, start, headings = found
+    header = list(map(column_name, headings))
     _check_columns(f"{name}, row {start}", header)
     if missing := [column for column in REQUIRED if column not in header]:
         raise bad_card(f"{name}, row {start}", missing[0], "the header lacks it. Add that column.")
-    layout = f"CSV with {_SEPARATORS[separator]}, and its header in row {start}"
+    layout = f"CSV with {SEPARATORS[separator]}, and its header in row {start}"
     file = CardFile(name=name, layout=layout, separator=separator, rows=[], unused=[])
     remarks = {index: headings[index] for index, column in enumerate(header) if column and column not in COLUMNS}
     for number, cells in _filled_records(name, text, separator):
@@ -133,9 +132,9 @@ def _csv_file(name: str, text: str) -> CardFile:
 def _filled_records(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     number = 0
     try:
-        for number, record in enumerate(_records(text, separator), 1):
+        for number, record in enumerate(csv_records(text, separator), 1):
             cells = [cell.strip() for cell in record]
-            later_lines = (line for cell in cells if "\n" in cell for line in cell.split("\n")[1:])
+            later_lines = (line for cell in cells for line in cell.splitlines()[1:])
             if any(line.count(separator) >= len(REQUIRED) - 1 for line in later_lines):
                 fix = "a quote is left open, and swallows the rows after it. Close it."
                 raise bad_card(f"{name}, row {number}", None, fix)
@@ -164,7 +163,7 @@ def _is_text(cells: list[str], header: list[str]) -> bool:
     if any(column in RATES and re.match(r"\W*\d", cell) for column, cell in filled):
         return False
     is_sentence = len(first.split()) > 2 or first.startswith("*") or ":" in first
-    return is_sentence or all(_column(cell) == column for column, cell in filled)
+    return is_sentence or all(column_name(cell) == column for column, cell in filled)
 
 
 def _check_under_headings(place: str, cells: list[str], header: list[str], separator: str) -> None:
@@ -174,51 +173,37 @@ def _check_under_headings(place: str, cells: list[str], header: list[str], separ
             raise bad_card(place, str(index + 1), fix)
 
 
-def _records(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-
-
-def _find_header(name: str, text: str) -> tuple[str, int, list[str]]:
-    """The header is the first row that names two of the columns. Whatever is above it is a title."""
-    for separator in _SEPARATORS:
-        try:
-            for number, cells in enumerate(_records(text, separator), 1):
-                if len(set(map(_column, cells)) & set(REQUIRED)) >= 2:
-                    return separator, number, [cell.strip() for cell in cells]
-        except csv.Error:
-            continue
-    raise bad_card(f"{name}, row 1", None, f"there is no header. Add a row with the columns {', '.join(REQUIRED)}.")
-
-
 def _toml_file(name: str, text: str) -> CardFile:
     try:
         top = tomllib.loads(text, parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise bad_card(name, None, f"it is not TOML: {error}.") from None
-    lists = [top.pop(key) for key in list(top) if _column(key) in ("models", "model")]
+    lists = [top.pop(key) for key in list(top) if column_name(key) in ("models", "model")]
     if len(lists) > 1:
         raise bad_card(name, None, "it has both models and model. Call every table [[models]].")
     if not lists or not isinstance(lists[0], list) or not all(isinstance(entry, dict) for entry in lists[0]):
         raise bad_card(name, None, "give each model a [[models]] table.")
     file = CardFile(name=name, layout="TOML", separator="", rows=[], unused=list(_toml_comments(text)))
-    _check_columns(name, map(_column, top))
+    _check_columns(name, map(column_name, top))
     defaults = {}
     for key, value in top.items():
         # A title at the top is the card's own, and no name for each of its models.
-        if _column(key) in COLUMNS and _column(key) != "title":
-            defaults[_column(key)] = _toml_cell(value)
+        if column_name(key) in COLUMNS and column_name(key) != "title":
+            defaults[column_name(key)] = _toml_cell(value)
         else:
             parts = (key, *map(str, value.values() if isinstance(value, dict) else [value]))
             file.unused.append(UnusedText(kind="line", label="top", text=f"{key} = {_toml_cell(value)}", cells=parts))
     for number, entry in enumerate(lists[0], 1):
-        cells = {_column(key): _toml_cell(value) for key, value in entry.items()}
+        cells = {column_name(key): _toml_cell(value) for key, value in entry.items()}
         row = Row(file=name, number=number, label=f"row {number} of [[models]]", cells=defaults | cells)
-        _check_columns(row.place, map(_column, entry))
+        _check_columns(row.place, map(column_name, entry))
         file.rows.append(row)
         for key in entry:
-            if _column(key) not in COLUMNS:
+            if column_name(key) not in COLUMNS:
                 file.unused.append(UnusedText(kind="heading", label=row.label, text=key, column=key))
-                file.unused.append(UnusedText(kind="cell", label=row.label, text=str(cells[_column(key)]), column=key))
+                file.unused.append(
+                    UnusedText(kind="cell", label=row.label, text=str(cells[column_name(key)]), column=key)
+                )
     return file
 
 

@@ -10,26 +10,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from loopcost.cards.files import RATES
 from loopcost.cards.rows import Note, PriceRow
+from loopcost.core.meters import METERS, NO_FEE, Meter
 from loopcost.prices.table import STANDARD, ContextTier, Model, Period
-
-_WITHOUT_IT = {
-    "cache_read_per_mtok": "cached tokens cost the input rate",
-    "cache_write_per_mtok": "cache writes cost the input rate",
-    "cache_write_1h_per_mtok": "a one-hour cache has no price",
-    "requests_per_thousand": "calls have no fee",
-    "web_searches_per_thousand": "web searches have no price",
-}
 
 
 def joined_model(rows: list[PriceRow], card: str) -> tuple[Model, list[Note]]:
     facts = _facts(rows)
     rows, notes = _distinct(_started_with_their_base(rows))
-    for row in rows:
-        if row.above_tokens >= facts.get("context_window", row.above_tokens + 1):
-            fix = f"no prompt is above it, since the context window is {facts['context_window']:,} tokens."
-            raise row.refuse("above_tokens", fix)
+    _check_facts(rows, facts)
     periods = []
     in_force: dict[tuple[str, int], PriceRow] = {}
     for day, of_the_day in groupby(sorted(rows, key=_start), key=_start):
@@ -78,6 +67,19 @@ def _facts(rows: list[PriceRow]) -> dict[str, Any]:
                 fix = f"{giver.source.label} gives {row.model_id} another. A model has one: leave all but one empty."
                 raise row.refuse(column, fix)
     return {column: giver.facts[column] for column, giver in givers.items()} | {"aliases": tuple(aliases.values())}
+
+
+def _check_facts(rows: list[PriceRow], facts: dict[str, Any]) -> None:
+    has_cache = any(row.rates.cache_read_per_mtok is not None for row in rows)
+    for row in rows:
+        if row.above_tokens >= facts.get("context_window", row.above_tokens + 1):
+            fix = f"no prompt is above it, since the context window is {facts['context_window']:,} tokens."
+            raise row.refuse("above_tokens", fix)
+        for meter in (meter for meter in METERS if meter.lifetime and getattr(row.rates, meter.rate) is not None):
+            if facts.get("cache_ttl_seconds", 0) > (meter.lifetime or 0):
+                raise row.refuse(meter.rate, "cache_ttl_seconds says that the usual cache lasts longer. Remove one.")
+        for column in () if has_cache else (column for column in row.facts if column.startswith("cache_")):
+            raise row.refuse(column, "the model has no cache price. Give it cache_read_per_mtok, or leave this empty.")
 
 
 def _started_with_their_base(rows: list[PriceRow]) -> list[PriceRow]:
@@ -132,10 +134,16 @@ def _against_their_bases(
 
 def _lacking(row: PriceRow, other: PriceRow) -> Iterator[Note]:
     """An empty cell takes nothing from another row."""
-    lacking = [c for c in RATES if getattr(row.rates, c) is None and getattr(other.rates, c) is not None]
+    lacking = [m for m in METERS if getattr(row.rates, m.rate) is None and getattr(other.rates, m.rate) is not None]
     if lacking:
-        effects = "; ".join(_WITHOUT_IT[column] for column in lacking)
+        effects = "; ".join(map(_without_a_rate, lacking))
         yield Note(row=row, text=f"it leaves out rates that {other.source.label} has, so {effects}.")
+
+
+def _without_a_rate(meter: Meter) -> str:
+    if meter.stand_in == NO_FEE:
+        return f"{meter.words} have no fee"
+    return f"{meter.words} {'cost the input rate' if meter.stand_in and not meter.lifetime else 'have no price'}"
 
 
 def _left_behind(row: PriceRow, old_base: PriceRow, new_base: PriceRow) -> Note:

@@ -1,15 +1,19 @@
 """Read a rate card's numbers in whichever way they are written, and refuse those that could be two."""
 
 import re
+import string
 from collections.abc import Iterable
 from decimal import Decimal
 
 from loopcost.core.fields import MAX_TOKENS
 from loopcost.core.refusals import quoted
+from loopcost.core.text_files import whole_number
 
 _FEWEST_TOKENS = 100  # Fewer is the tail of a price that a decimal comma has split.
 _DOLLARS = re.compile(r"(?i)us\$|usd|\$")
-_SPACES = re.compile(r"[\s'\u2019]")
+_LIFETIMES = range(30, 30 * 86400 + 1)  # A smaller number is most likely minutes or hours.
+_SECONDS_IN = {"": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
+_YES, _NO = ("yes", "y", "true", "1", "✓", "✔"), ("no", "n", "false", "0")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")  # 1,250 is 1.25 to some people and 1250 to others.
 
 
@@ -46,16 +50,33 @@ def parse_price(text: str, mark: str | None) -> Decimal:
     return Decimal(digits.replace(",", "."))
 
 
-def parse_tokens(cell: str | Decimal) -> int:
-    if isinstance(cell, str):
-        digits = re.sub("(?i)tokens$", "", _SPACES.sub("", cell))
-        if short := re.fullmatch(r"(?i)([0-9]{1,6}(?:[.,][0-9]{1,2})?)([km])", digits):
-            digits = f"{short[1]}e{3 if short[2].lower() == 'k' else 6}"
-        elif grouped := re.fullmatch(r"([1-9][0-9]{0,2}([.,])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)[.,]0+)?", digits):
-            digits = grouped[1].replace(grouped[2], "")
-        if not re.fullmatch(r"[0-9]+([.,][0-9]+)?([eE]\+?[0-9]{1,2})?", digits):
-            raise ValueError(f"{quoted(cell)} is not a number of tokens. Write it out, such as 128000.")
-        cell = Decimal(digits.replace(",", "."))
-    if not cell.is_finite() or not _FEWEST_TOKENS <= cell <= MAX_TOKENS or cell != int(cell):
-        raise ValueError(f"give a whole number of tokens from {_FEWEST_TOKENS} to {MAX_TOKENS}, or leave it empty.")
-    return int(cell)
+def parse_tokens(cell: str | Decimal, fewest: int = _FEWEST_TOKENS) -> int:
+    text = re.sub("(?i)tokens$", "", cell if isinstance(cell, str) else _written_out(cell)).strip()
+    if short := re.fullmatch(r"(?i)([0-9]{1,6}(?:[.,][0-9]{1,2})?)\s*([km])", text):
+        text = f"{short[1]}e{3 if short[2].lower() == 'k' else 6}"
+    if (tokens := whole_number(text)) is None or not fewest <= tokens <= MAX_TOKENS:
+        fix = f"Write a whole number from {fewest} to {MAX_TOKENS}, such as 128000, or leave it empty."
+        raise ValueError(f"{quoted(str(cell))} is not a number of tokens. {fix}")
+    return tokens
+
+
+def parse_seconds(cell: str | Decimal) -> int:
+    text = cell.lower() if isinstance(cell, str) else _written_out(cell)
+    number = text.rstrip(string.ascii_lowercase + " ")
+    unit = re.sub(r"^(s|(.{2,})s)$", r"\2", text.removeprefix(number).strip())  # Without a plural's s.
+    seconds = (whole_number(number) or 0) * _SECONDS_IN.get(unit, 0)
+    if seconds not in _LIFETIMES:
+        fix = f"Write a number of seconds from {_LIFETIMES[0]} to {_LIFETIMES[-1]}, such as 300, or 5 min, or 1 h."
+        raise ValueError(f"{quoted(str(cell))} is not a cache's lifetime. {fix}")
+    return seconds
+
+
+def parse_yes_or_no(cell: str | Decimal) -> bool:
+    if (word := str(cell).lower()) not in (*_YES, *_NO):
+        raise ValueError(f"{quoted(str(cell))} is neither yes nor no. Write one of those, or leave it empty.")
+    return word in _YES
+
+
+def _written_out(number: Decimal) -> str:
+    """In a form that has no thousands: TOML's 1.500 is one and a half."""
+    return f"{number:e}"

@@ -13,9 +13,10 @@ from msgspec.structs import replace
 
 from loopcost.cards.dates import parse_day
 from loopcost.cards.files import RATES, REQUIRED, CardFile, Row, bad_card
-from loopcost.cards.numbers import decimal_mark, parse_price, parse_tokens
+from loopcost.cards.numbers import decimal_mark, parse_price, parse_seconds, parse_tokens, parse_yes_or_no
 from loopcost.cards.units import other_currency_or_unit
 from loopcost.core.fields import FieldError
+from loopcost.core.meters import METERS
 from loopcost.core.refusals import Invalid, quoted
 from loopcost.costing.rates import service_tier_named
 from loopcost.prices.catalog import Catalog
@@ -117,6 +118,9 @@ def _price_row(row: Row, mark: str | None, catalog: Catalog) -> PriceRow:
         "context_window": cell("context_window", parse_tokens),
         "max_output_tokens": cell("max_output_tokens", parse_tokens),
         "compare_to": cell("compare_to", _references),
+        "cache_ttl_seconds": cell("cache_ttl_seconds", parse_seconds),
+        "cache_min_tokens": cell("cache_min_tokens", partial(parse_tokens, fewest=0)),
+        "tool_use": cell("tool_use", parse_yes_or_no),
     }
     return PriceRow(
         source=row,
@@ -126,7 +130,7 @@ def _price_row(row: Row, mark: str | None, catalog: Catalog) -> PriceRow:
         since=cell("since", lambda value: parse_day(str(value))),
         service_tier=cell("service_tier", _service_tier) or STANDARD,
         above_tokens=cell("above_tokens", _threshold) or 0,
-        facts={column: fact for column, fact in facts.items() if fact},
+        facts={column: fact for column, fact in facts.items() if fact not in (None, "", ())},
     )
 
 
@@ -187,14 +191,15 @@ def _rates(row: Row, listed: dict[str, Decimal]) -> Rates:
         rates = Rates(**listed).checked()
     except FieldError as error:
         raise bad_card(row.place, error.field, str(error)) from None
-    if rates.cache_write_per_mtok is None and rates.cache_write_1h_per_mtok is not None:
-        # An empty write rate means the input rate. Beside a one-hour rate, the table has to say so.
+    longer = {meter.rate: listed[meter.rate] for meter in METERS if meter.lifetime and meter.rate in listed}
+    if longer and rates.cache_write_per_mtok is None:
+        # An empty write rate means the input rate. Beside the rate of a longer write, the table has to say so.
         rates = replace(rates, cache_write_per_mtok=rates.input_per_mtok)
     if rates.cache_read_per_mtok is None and rates.cache_write_per_mtok is not None:
         raise bad_card(row.place, "cache_read_per_mtok", "a cache that is written needs a price for reads too.")
     if (rates.cache_read_per_mtok or 0) > rates.input_per_mtok:
         raise bad_card(row.place, "cache_read_per_mtok", "it is above the input price. Are the columns in order?")
-    if rates.cache_write_1h_per_mtok is not None and rates.cache_write_1h_per_mtok < (rates.cache_write_per_mtok or 0):
-        fix = "it is below the price of a shorter write. Are the columns in order?"
-        raise bad_card(row.place, "cache_write_1h_per_mtok", fix)
+    for column, rate in longer.items():
+        if rate < (rates.cache_write_per_mtok or 0):
+            raise bad_card(row.place, column, "it is below the price of a shorter write. Are the columns in order?")
     return rates

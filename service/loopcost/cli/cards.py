@@ -15,12 +15,13 @@ from loopcost.cards.rows import PriceRow
 from loopcost.cli.publishing import open_publisher, print_outcome
 from loopcost.cli.table_changes import SHOWN_CHANGES, print_counts, print_differences, print_rows
 from loopcost.cli.terminal import say
+from loopcost.core.meters import METERS, MILLION
 from loopcost.core.money import plain
 from loopcost.core.refusals import quoted
 from loopcost.core.words import how_many
 from loopcost.prices.catalog import bundled_catalog
 from loopcost.prices.differences import differences
-from loopcost.prices.table import STANDARD, Model, PriceTable
+from loopcost.prices.table import STANDARD, PriceTable
 from loopcost.settings import Settings
 
 _card_paths = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -62,11 +63,19 @@ def publish(cards: tuple[Path, ...], remove: tuple[str, ...], force: bool) -> No
 _CHECK = "`loopcost prices check`"
 _SAMPLE_CELLS = 3
 _RATE_HEADINGS = {
-    "cache_read_per_mtok": "Cache read",
-    "cache_write_per_mtok": "Cache write",
-    "cache_write_1h_per_mtok": "1-hour write",
-    "requests_per_thousand": "1,000 calls",
-    "web_searches_per_thousand": "1,000 searches",
+    meter.rate: meter.words.capitalize() if meter.per == MILLION else f"{meter.per:,} {meter.unit}"
+    for meter in METERS
+    if not meter.is_required
+}
+_FACT_HEADINGS = {
+    "title": "Title",
+    "aliases": "Aliases",
+    "context_window": "Context window",
+    "max_output_tokens": "Largest reply",
+    "compare_to": "Compared to",
+    "cache_ttl_seconds": "Cache lasts (s)",
+    "cache_min_tokens": "Smallest cached",
+    "tool_use": "Calls tools",
 }
 
 
@@ -95,8 +104,8 @@ def _print_reading(reading: CardReading, limit: int | None) -> None:
     say()
     headings = ("Row", "Model", "From", "Service tier", "Above", "Input / output", *_RATE_HEADINGS.values())
     print_rows(headings, list(map(_price_cells, reading.rows)), limit, _CHECK)
-    facts = [cells for cells in map(_fact_cells, models) if any(cells[1:])]
-    print_rows(("Model", "Title", "Aliases", "Context window", "Largest reply", "Compared to"), facts, limit, _CHECK)
+    facts = [(model.id, *(_cell(getattr(model, name)) for name in _FACT_HEADINGS)) for model in models]
+    print_rows(("Model", *_FACT_HEADINGS.values()), [cells for cells in facts if any(cells[1:])], limit, _CHECK)
 
 
 def _price_cells(row: PriceRow) -> tuple[str, ...]:
@@ -105,23 +114,18 @@ def _price_cells(row: PriceRow) -> tuple[str, ...]:
         row.model_id,
         str(row.since or ""),
         "" if row.service_tier == STANDARD else row.service_tier,
-        _tokens(row.above_tokens),
+        _cell(row.above_tokens or None),
         f"{plain(row.rates.input_per_mtok)} / {plain(row.rates.output_per_mtok)}",
-        *(_rate(getattr(row.rates, column)) for column in _RATE_HEADINGS),
+        *(_cell(getattr(row.rates, column)) for column in _RATE_HEADINGS),
     )
 
 
-def _fact_cells(model: Model) -> tuple[str, ...]:
-    limits = (_tokens(model.context_window), _tokens(model.max_output_tokens))
-    return model.id, model.title or "", ", ".join(model.aliases), *limits, ", ".join(model.compare_to)
-
-
-def _rate(rate: Decimal | None) -> str:
-    return "" if rate is None else plain(rate)
-
-
-def _tokens(count: int | None) -> str:
-    return f"{count:,}" if count else ""
+def _cell(value: str | tuple[str, ...] | Decimal | int | None) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | Decimal):
+        return f"{value:,}" if isinstance(value, int) else plain(value)
+    return ", ".join(value) if isinstance(value, tuple) else value or ""
 
 
 def _unused(file: CardFile) -> Iterator[str]:

@@ -70,7 +70,7 @@ class RateResolver:
         service_tier: str | None = None,
         in_region: bool = False,
     ) -> Tariff:
-        """The rates of a listed model, which was asked for by `name`. A logged call brings its own time, tier and region.
+        """The rates of a listed model, asked for by `name`. A logged call brings its own time, tier and region.
 
         The same rates always come back as the same object, so calls can be grouped by their tariff.
         """

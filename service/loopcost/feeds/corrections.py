@@ -1,16 +1,18 @@
-"""Apply corrections.toml to the models of genai-prices."""
+"""Apply corrections.toml: mend the models of genai-prices, and add those that no price list has yet."""
 
+import functools
 import tomllib
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from loopcost.prices.table import Model, Period, Reroute
+from loopcost.prices.table import CORRECTION, Model, Period, Reroute
 
-_REPLACED = ("retired_on", "deprecated", "rerouted", "title", "caveat", "specialist")
+_REPLACED = ("retired_on", "deprecated", "rerouted", "title", "caveat", "specialist", "tool_use", "reasons")
 
 
 class _Target(Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,14 +27,32 @@ class Correction(Struct, frozen=True, forbid_unknown_fields=True):
     deprecated: bool | None = None
     rerouted: Reroute | None = None
     follows: tuple[_Target, ...] = ()
+    backdates: date | None = None
     title: str | None = None
     caveat: str | None = None
     specialist: bool | None = None
+    tool_use: bool | None = None
+    reasons: bool | None = None
 
 
-def corrections() -> list[Correction]:
-    document = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    return msgspec.convert(document["correction"], list[Correction])
+class _Document(Struct, frozen=True, forbid_unknown_fields=True):
+    correction: tuple[Correction, ...]
+    addition: tuple[Model, ...] = ()
+
+
+@functools.cache
+def _document() -> _Document:
+    text = Path(__file__).with_suffix(".toml").read_text("utf-8")
+    return msgspec.convert(tomllib.loads(text, parse_float=Decimal), _Document)
+
+
+def corrections() -> tuple[Correction, ...]:
+    return _document().correction
+
+
+def additions() -> list[Model]:
+    """Models that stand in a table only until a price list has them."""
+    return [replace(model, origin=CORRECTION) for model in _document().addition]
 
 
 def corrected(models: list[Model]) -> list[Model]:
@@ -42,14 +62,21 @@ def corrected(models: list[Model]) -> list[Model]:
         changes = {name: value for name in _REPLACED if (value := getattr(correction, name)) is not None}
         for model_id in correction.models:
             if correction.follows:
-                _add_moving_name(model_id, correction.follows, by_id)
+                _move_name(model_id, correction, by_id)
             if model_id in by_id:
-                by_id[model_id] = replace(by_id[model_id], **changes)
+                by_id[model_id] = replace(_backdated(by_id[model_id], correction.backdates), **changes)
     return list(by_id.values())
 
 
-def _add_moving_name(model_id: str, targets: tuple[_Target, ...], by_id: dict[str, Model]) -> None:
-    provider, _, name = model_id.partition(":")
+def _backdated(model: Model, day: date | None) -> Model:
+    if day is None or all(period.since != day for period in model.prices):
+        return model
+    periods = model.prices_between(day, None)
+    return replace(model, prices=tuple(replace(p, since=None) if p.since == day else p for p in periods))
+
+
+def _move_name(model_id: str, correction: Correction, by_id: dict[str, Model]) -> None:
+    (provider, _, name), targets = model_id.partition(":"), correction.follows
     if any(f"{provider}:{target.model}" not in by_id for target in targets):
         return
     periods: list[Period] = []
@@ -58,4 +85,8 @@ def _add_moving_name(model_id: str, targets: tuple[_Target, ...], by_id: dict[st
     for target, end in zip(targets, [*(later.since for later in targets[1:]), None], strict=True):
         model = by_id[f"{provider}:{target.model}"]
         periods += model.prices_between(target.since, end)
-    by_id[model_id] = replace(model, name=name, aliases=(), prices=tuple(periods))
+    if (own := by_id.get(model_id)) and own.aliases:  # They name the model that it first meant, and do not move.
+        stays = replace(own, name=own.aliases[0], aliases=own.aliases[1:], retired_on=correction.retired_on)
+        by_id.setdefault(stays.id, stays)
+    sold = (period for period in periods if (period.since or date.min) < (correction.retired_on or date.max))
+    by_id[model_id] = replace(own or model, name=name, aliases=(), prices=tuple(sold))

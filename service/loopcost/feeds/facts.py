@@ -13,7 +13,7 @@ from loopcost.feeds.price_list import Imported
 from loopcost.prices.names import SellersNames
 from loopcost.prices.sellers import has_open_weights, is_makers_own
 from loopcost.prices.spellings import Key, key_of, plain_name
-from loopcost.prices.table import Model, Period, PriceTable
+from loopcost.prices.table import CORRECTION, Model, Period, PriceTable
 
 _T = TypeVar("_T")
 
@@ -39,7 +39,7 @@ class Facts(Struct, frozen=True):
 
 def with_facts_of(imported: Imported, table: PriceTable) -> Imported:
     """Fill what is still unknown from the table. LiteLLM drops old models, which must stay retired."""
-    known = {model.id: model for model in table.models if model.origin == imported.origin}
+    known = {model.id: model for model in table.models if model.origin in (imported.origin, CORRECTION)}
     models = (_with_known(model, known[model.id]) if model.id in known else model for model in imported.models)
     return replace(imported, models=tuple(models), facts_source=imported.facts_source or table.facts_source)
 

@@ -6,6 +6,9 @@ The vendor published totals and no rates. These reproduce every total, but are i
 from datetime import date
 from decimal import Decimal
 
+from msgspec.structs import replace
+
+from loopcost.feeds.merging import missing_additions
 from loopcost.feeds.price_list import Imported
 from loopcost.prices.table import FORMAT, Model, Period, PriceTable, Provider, Rates
 
@@ -39,7 +42,7 @@ def new_table(imported: Imported, as_of: date) -> PriceTable:
         for provider, (input_rate, output_rate) in ((_VENDOR, own), (_REFERENCE, reference))
     ]
     providers = (*imported.providers, _VENDOR, _REFERENCE)
-    return PriceTable(
+    table = PriceTable(
         format=FORMAT,
         as_of=as_of,
         source=imported.source,
@@ -47,3 +50,4 @@ def new_table(imported: Imported, as_of: date) -> PriceTable:
         models=(*imported.models, *examples),
         facts_source=imported.facts_source,
     )
+    return replace(table, models=(*table.models, *missing_additions(table)))

@@ -1,14 +1,15 @@
 """Bring a price list into the table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date
 
 from msgspec.structs import replace
 
 from loopcost.core.refusals import Invalid, quoted
+from loopcost.feeds.corrections import additions
 from loopcost.feeds.price_list import Imported, Skipped
 from loopcost.prices.catalog import Catalog
-from loopcost.prices.table import Model, PriceTable
+from loopcost.prices.table import CORRECTION, Model, PriceTable
 
 
 def merged(
@@ -25,7 +26,8 @@ def merged(
             "empty_feed", f"The {imported.origin} list has no model with a price.{why} Nothing was published."
         )
     table = current.table
-    kept = {m.id.lower(): m for m in table.models if m.origin != imported.origin or m.provider in held_back}
+    listed = [model for model in table.models if model.origin != CORRECTION]
+    kept = {m.id.lower(): m for m in listed if m.origin != imported.origin or m.provider in held_back}
     rest = Catalog(replace(table, models=tuple(kept.values()), cards=()), "")
     skipped, read = list(imported.skipped), {}
     for model in imported.models:
@@ -36,6 +38,7 @@ def merged(
         else:
             reason = f"{owner.model.origin} prices it already (--take-over replaces that)"
             skipped.append(Skipped(name=model.id, reason=reason))
+    read |= {m.id.lower(): m for m in missing_additions(table, (kept | read).values())}
     if set((kept | read).values()) == set(table.models):
         return table, skipped  # The same prices keep their date, and so their version.
     models = {key: _dated(model, table.as_of) for key, model in kept.items()} | read
@@ -52,6 +55,13 @@ def merged(
         models=tuple(sorted(models.values(), key=lambda model: (model.provider, model.name))),
     )
     return changed, skipped
+
+
+def missing_additions(table: PriceTable, listed: Iterable[Model] | None = None) -> list[Model]:
+    """The additions, this release's and those stored before, that none of the `listed` models has a name of."""
+    catalog = Catalog(replace(table, models=tuple(table.models if listed is None else listed), cards=()), "")
+    added = {model.id: model for model in (*table.models, *additions()) if model.origin == CORRECTION}
+    return [model for model in added.values() if catalog.lookup(model.id) is None]
 
 
 def _dated(model: Model, day: date) -> Model:

@@ -14,7 +14,7 @@ from loopcost.prices.table import STANDARD, ContextTier, Model, PriceTable, Rate
 _FACTS = tuple(
     name for name in Model.__struct_fields__ if name not in ("provider", "name", "prices", "source", "origin", "as_of")
 )
-_FLAGS = ("deprecated", "specialist", "illustrative")  # For the other facts, False is news: None means unknown.
+_FLAGS = ("deprecated", "specialist", "illustrative")  # For the other facts, False and 0 are news: None means unknown.
 
 
 class Difference(Struct, frozen=True):
@@ -68,7 +68,7 @@ def _facts(model: Model) -> Iterator[tuple[str, str]]:
             days = "".join(map(str, peak.weekdays))
             yield from _rates(peak.rates, peak.tiers, f"{when}, {peak.start:%H:%M}–{peak.end:%H:%M} on days {days}")
     for name in _FACTS:
-        if (value := getattr(model, name)) or (value is False and name not in _FLAGS):
+        if (value := getattr(model, name)) or (value == 0 and name not in _FLAGS):
             yield name, _shown(value)
 
 

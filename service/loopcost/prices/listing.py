@@ -1,9 +1,11 @@
 """One model's price history, from which its tariffs are taken."""
 
 from datetime import date, datetime
+from typing import Any
 
 from msgspec.structs import replace
 
+from loopcost.core.meters import METERS
 from loopcost.core.refusals import Unpriceable, quoted
 from loopcost.core.warnings import CostWarning
 from loopcost.prices.cache_rules import HOUR, TWELVE_HOURS, CacheRule, cache_rule
@@ -87,9 +89,26 @@ class Listing:
             model=self.model,
             thresholds=tuple(tier.above_tokens for tier in tiers),
             rates=(prices.rates, *(tier.rates for tier in tiers)),
-            cache=None if prices.rates.cache_read_per_mtok is None else _cache_as_priced(self.model, prices.rates),
+            cache=None if prices.rates.cache_read_per_mtok is None else _cache_of(self.model, prices.rates),
             warnings=warnings,
         )
+
+
+def _cache_of(model: Model, rates: Rates) -> CacheRule:
+    """What a rate card states of its cache wins over what is known or assumed of the model."""
+    rule = _cache_as_priced(model, rates)
+    if model.cache_ttl_seconds is not None:
+        longer = [m.lifetime for m in METERS if m.lifetime and getattr(rates, m.rate) is not None]
+        rule = _stating(rule, lifetimes=tuple(sorted({model.cache_ttl_seconds, *longer})))
+    if model.cache_min_tokens is not None:
+        rule = _stating(rule, minimum_tokens=model.cache_min_tokens)
+    if model.cache_ttl_seconds is not None and model.cache_min_tokens is not None:
+        rule = replace(rule, assumed=(), source=model.source)  # It has stated all that a card can.
+    return rule
+
+
+def _stating(rule: CacheRule, **stated: Any) -> CacheRule:
+    return replace(rule, assumed=tuple(name for name in rule.assumed if name not in stated), **stated)
 
 
 def _cache_as_priced(model: Model, rates: Rates) -> CacheRule:
@@ -106,7 +125,7 @@ def _cache_as_priced(model: Model, rates: Rates) -> CacheRule:
         return rule
     has_hour_rate = rates.cache_write_1h_per_mtok is not None
     lifetimes = tuple(seconds for seconds in rule.lifetimes if seconds != HOUR or has_hour_rate)
-    return replace(rule, lifetimes=lifetimes, assumed=tuple(name for name in rule.assumed if name != "lifetimes"))
+    return _stating(rule, lifetimes=lifetimes)
 
 
 def _token_rates(period: Period) -> list[object]:

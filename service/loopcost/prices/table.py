@@ -15,6 +15,7 @@ from loopcost.core.money import to_json
 
 FORMAT = 1
 STANDARD = "standard"
+CORRECTION = "correction"  # The origin of a model that no price list has yet.
 
 PerThousand = Annotated[Decimal, unit("USD per thousand", pattern=PLAIN_DECIMAL)]
 Weekday = Annotated[int, Meta(ge=1, le=7), unit("ISO weekday")]
@@ -111,7 +112,7 @@ class Model(Struct, frozen=True, omit_defaults=True, gc=False):
     deprecated: bool = False
     specialist: bool = False  # Made for speech, images or embeddings: ranked only when named.
     illustrative: bool = False
-    origin: str = "genai-prices"  # The price list that keeps it up to date, or "card" or "example".
+    origin: str = "genai-prices"  # The price list that keeps it up to date, or "card", "example" or CORRECTION.
     as_of: date | None = None  # The day that its prices were read or published, if not the table's own.
     max_input_tokens: Annotated[int, Meta(gt=0)] | None = None
     retired_on: date | None = None
@@ -119,6 +120,8 @@ class Model(Struct, frozen=True, omit_defaults=True, gc=False):
     reasons: bool | None = None
     maker_retired_on: date | None = None  # For a reseller with no date of its own.
     rerouted: Reroute | None = None
+    cache_ttl_seconds: Annotated[int, Meta(gt=0)] | None = None  # These two are stated only by a rate card.
+    cache_min_tokens: Annotated[int, Meta(ge=0)] | None = None
     priced_as: str | None = None  # The maker's listing that stands in for this seller's. It is never stored.
 
     def __post_init__(self) -> None:
@@ -198,6 +201,7 @@ class PriceTable(Struct, frozen=True, omit_defaults=True):
     models: tuple[Model, ...]
     cards: tuple[Card, ...] = ()
     facts_source: str | None = None  # Where the limits, abilities and retirement dates were read.
+    changed_on: dict[str, date] = {}  # For each price list, the day that its prices last moved, if not `as_of`.
 
     def listed_models(self) -> list[Model]:
         """The catalog with the cards laid over it. A card keeps the names and facts of what it replaces."""
@@ -216,7 +220,7 @@ def _laid_over(model: Model, under: Model) -> Model:
         model,
         prices=(*under.prices_between(None, start), *model.prices),
         max_input_tokens=None if model.context_window else under.max_input_tokens,
-        tool_use=under.tool_use,
+        tool_use=under.tool_use if model.tool_use is None else model.tool_use,
         reasons=under.reasons,
         retired_on=under.retired_on,
         specialist=under.specialist,

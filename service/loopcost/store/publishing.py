@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from loopcost.core.money import to_json
 from loopcost.core.refusals import Invalid, quoted
 from loopcost.prices.catalog import BUNDLED_TABLE, Catalog, bundled_catalog
-from loopcost.prices.table import PriceTable, decode_table, encode_table, version_of
+from loopcost.prices.table import CORRECTION, PriceTable, decode_table, encode_table, version_of
 from loopcost.store.protocol import (
     POINTER_KEY,
     Action,
@@ -102,7 +102,10 @@ class Publisher:
         kept = {replace(model, as_of=None) for model in target.table.models}
         ids = {model.id for model in left}
         undone = (left - kept) | {model for model in kept if model.id not in ids}
-        held = {*self.held, *(model.origin for model in undone if not model.illustrative)}
+        held = {
+            *self.held,
+            *(model.origin for model in undone if not model.illustrative and model.origin != CORRECTION),
+        }
         if target is bundled_catalog():
             self._write_table(BUNDLED_TABLE.read_bytes())
         self._point_to(target.version, "rollback", tuple(sorted(held)))
