@@ -8,7 +8,7 @@ from msgspec import Meta
 from loopcost.core.fields import FieldError, Request, doc
 from loopcost.core.refusals import Invalid, quoted
 from loopcost.costing.logged.costs import LogCosting
-from loopcost.costing.logged.models import ModelNames
+from loopcost.costing.logged.tariffs import ModelNames
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.formats import Format
 from loopcost.logs.periods import Period, zone_named

@@ -18,7 +18,7 @@ from loopcost.core.words import how_many
 from loopcost.costing.checks import Footprint, check_calls
 from loopcost.costing.logged import doubts
 from loopcost.costing.logged.doubts import Caveats
-from loopcost.costing.logged.models import ModelNames
+from loopcost.costing.logged.tariffs import ModelNames
 from loopcost.costing.logged.reported import ReportedCosts, reported_cost_of
 from loopcost.costing.logged.unpriced import UnpricedCalls, UnpricedTally
 from loopcost.costing.rates import RateResolver
