@@ -74,8 +74,9 @@ def test_on_another_model_the_scenario_costs_what_a_replay_does(cli, name):
     log = lines(*LOGS[name])
     scenario = cli("calibrate", "-", "--json", input=log).stdout
     for model in OTHER_MODELS:
-        estimated = json.loads(cli("estimate", "-", "--model", model, "--json", input=scenario).stdout)
-        replayed = json.loads(cli("replay", "-", "--model", model, "--json", input=log).stdout)
+        flags = ("--model", model, "--at", "2026-12-01T12:00:00Z", "--json")  # A scenario has no hours of the day.
+        estimated = json.loads(cli("estimate", "-", *flags, input=scenario).stdout)
+        replayed = json.loads(cli("replay", "-", *flags, input=log).stdout)
         assert abs(Fraction(estimated["cost"]) / Fraction(replayed["cost"]) - 1) < 0.1, model
 
 
@@ -154,7 +155,7 @@ any_waits = st.lists(st.sampled_from([0, 15, 301, 4000, 10**6]), min_size=1, max
 @given(any_prompts, any_waits, st.sampled_from(["5m", "1h", None]))
 def test_any_log_gives_a_scenario_that_sends_as_many_tokens(prompts, waits, cache):
     with Ledger() as ledger:
-        ledger.add("log", lines(*history("s", prompts, waits=waits, cache=cache)).encode().splitlines())
+        ledger.add_file("log", [lines(*history("s", prompts, waits=waits, cache=cache)).encode()])
         scenario = json.loads(to_json(calibrate(CalibrateRequest(), PRICES, ledger).scenario))
     sent = sum(line["quantity"] for line in ask("estimate", **scenario)["lines"] if line["meter"] != "output")
     assert abs(sent - sum(prompts)) <= 2 * len(prompts)

@@ -20,7 +20,7 @@ from loopcost.core.money import to_json
 from loopcost.core.words import how_many
 from loopcost.logs.periods import zone_named
 from loopcost.operations.registry import USAGE
-from loopcost.operations.usage.groups import Grouping
+from loopcost.operations.usage.groups import NAMED, Grouping
 from loopcost.operations.usage.schema import GroupSpend, SessionSpend, Spend, UsageReport
 from loopcost.reports.csv_cells import amount_cell, text_cell
 
@@ -52,13 +52,13 @@ def usage(paths: tuple[Path, ...], by: Grouping | None, as_csv: bool, as_json: b
 
 _SHOWN_SESSIONS = 20
 _SPEND_HEADINGS = (">Calls", ">Cost", ">Re-reading", ">Cache misses")
-_GROUP_HEADINGS = {"day": "Day", "week": "Week from", "month": "Month", "project": "Project"}
+_GROUP_HEADINGS = {"day": "Day", "week": "Week from", "month": "Month", "project": "Project", "user": "User"}
 
 
 def print_usage(report: UsageReport, by: Grouping | None = None, zone: tzinfo = UTC) -> None:
     money = partial(for_people, currency=report.currency)
     if by:
-        heading = _GROUP_HEADINGS[by] + ("" if by == "project" else f" ({zone})")
+        heading = _GROUP_HEADINGS[by] + ("" if by in NAMED else f" ({zone})")
         groups = [(group.key, *_figures(group), "floor" if group.is_floor else "") for group in report.groups]
         print_table((heading, *_SPEND_HEADINGS, ""), groups, report.currency)
     else:

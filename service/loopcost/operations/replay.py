@@ -1,6 +1,5 @@
 """Price logged sessions again: on another model, or under another cache lifetime or context strategy."""
 
-from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import groupby
 from operator import attrgetter
@@ -8,7 +7,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from loopcost.core.currencies import for_people
-from loopcost.core.fields import Answer
+from loopcost.core.fields import Answer, Tokens
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact, saving_percent
 from loopcost.core.refusals import Unpriceable
@@ -16,25 +15,22 @@ from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.bill import Bill, Line, TokensByMeter
 from loopcost.costing.checks import EQUAL_TOKENS
 from loopcost.costing.logged.costs import LogCosting
-from loopcost.costing.logged.doubts import lowers, raises
-from loopcost.costing.logged.replayed_calls import Replayer, measured_cache, target_of
+from loopcost.costing.logged.doubts import Caveats, lowers, raises
+from loopcost.costing.logged.pricing import price_calls
+from loopcost.costing.logged.tariffs import CallTariffs
+from loopcost.costing.logged.what_if import LoggedHistory, WhatIf, histories_of
 from loopcost.costing.rates import RateResolver
-from loopcost.logs.calls import UNLINKED, LoggedSession
-from loopcost.logs.histories import histories
+from loopcost.logs.calls import LoggedSession
+from loopcost.logs.findings import Findings
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.answers import PricesUsed
 from loopcost.operations.log_request import LogRequest
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.prices.charges import total
+from loopcost.prices.charges import list_total
 from loopcost.scenario.schema import Cache, Context
 
-_SHARED_PREFIX = CostWarning(
-    code="shared_prefix_assumed",
-    message=(
-        "Each call is taken to start with the prompt of the one before it. These logs do not show that. If their calls "
-        "are unrelated, no cache or strategy saves this much."
-    ),
-)
+UNCHANGED = WhatIf(simulates_all=True)
+_AHEAD = ("price_change_ahead", "deprecated_model")  # A logged call need not hear of these. A move to a model should.
 
 
 class ReplayRequest(LogRequest, frozen=True, kw_only=True):
@@ -43,7 +39,17 @@ class ReplayRequest(LogRequest, frozen=True, kw_only=True):
     cache: Cache | None = None
     no_cache: bool = False
     context: Context | None = None
+    max_tool_output_tokens: Tokens | None = None
     at: str | None = None
+
+    def what_if(self) -> WhatIf:
+        return WhatIf(
+            simulates_all=True,
+            cache=self.cache,
+            no_cache=self.no_cache,
+            context=self.context,
+            max_tool_output_tokens=self.max_tool_output_tokens,
+        )
 
 
 class ReplayedSession(Answer, frozen=True):
@@ -70,100 +76,88 @@ class Replay(Answer, frozen=True):
     warnings: list[CostWarning]
 
 
-class _Replaying:
-    """Replays sessions one at a time, with the changes and without them."""
-
-    def __init__(self, changes: ReplayRequest, rates: RateResolver) -> None:
-        self._changes = changes
-        self.target = target_of(changes.model, changes.provider, rates)
-        self.as_logged = replace(changes, model=None).costing(rates, rates.at)
-        self._on_their_days = replace(changes, model=None).costing(rates)
-        self.replayer = Replayer(self.target)
-        self.bill = Bill()
-        self.calls = 0
-        self.has_unlinked_calls = False
-        self.unchanged_cost = self.cost_on_their_days = ZERO
-
-    def add(self, name: str, parts: Iterable[LoggedSession]) -> ReplayedSession:
-        cost, logged, is_whole = ZERO, ZERO, True
-        for part in parts:
-            self.has_unlinked_calls |= any(call.flags & UNLINKED for call in part.calls[1:])
-            priced = self.as_logged.price(part)
-            is_whole &= sum(group.calls for group in priced) == len(part.calls)
-            logged += sum(group.cost for group in priced)
-            self.cost_on_their_days += sum(group.cost for group in self._on_their_days.price(part))
-            cost += sum(self._costs_of_histories(part))
-        return ReplayedSession(session=name, cost=cost, logged_cost=logged if is_whole else None)
-
-    def _costs_of_histories(self, session: LoggedSession) -> Iterator[Decimal]:
-        own_cache = measured_cache(session, self.as_logged, self.target)
-        cache = _changed_cache(own_cache, self._changes)
-        for history in histories(session.calls):
-            own = self.as_logged.tariff(history[0])
-            if not isinstance(own, str):
-                self.unchanged_cost += total(Replayer().charges(history, own, own_cache, None))
-            tariff = self.target or own
-            if not isinstance(tariff, str):
-                charges = self.replayer.charges(history, tariff, cache, self._changes.context)
-                self.bill.add("replay", tariff.id, charges)
-                self.calls += len(history)
-                yield total(charges)
-
-
 @exact
 def replay(
-    changes: ReplayRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS
+    request: ReplayRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS
 ) -> Replay:
     """Both sides are simulated, on one day, so that the saving is neither a price cut nor the simulator's error."""
-    rates = RateResolver(prices, at=changes.at, terms=changes.terms)
-    replaying = _Replaying(changes, rates)
-    sessions = [replaying.add(name, parts) for name, parts in groupby(ledger.sessions(), attrgetter("name"))]
-    target, as_logged = replaying.target, replaying.as_logged
-    if not replaying.calls:
-        raise Unpriceable("unknown_model", f"{as_logged.unpriced()[0].reason} Give a model to replay it on.", "model")
+    rates = RateResolver(prices, at=request.at, terms=request.terms)
+    changed = request.costing(rates, rates.at, request.what_if())
+    baseline, bill, sessions, calls = Baseline(request, rates), Bill(), [], 0
+    for name, parts in groupby(ledger.sessions(), attrgetter("name")):
+        cost, logged_costs = ZERO, []
+        for part in parts:
+            costed = changed.cost(part)
+            for priced in costed.priced:
+                bill.add("replay", priced.model, priced.charges)
+                cost += priced.cost
+            summary_calls = len(costed.calls) - len(part.calls)
+            calls += sum(priced.calls for priced in costed.priced) - summary_calls
+            logged_costs.append(baseline.add(part, histories_of(part.calls, baseline.tariffs)))
+        sessions.append(ReplayedSession(session=name, cost=cost, logged_cost=_sum_if_known(logged_costs)))
+    if not calls:
+        raise Unpriceable("unknown_model", f"{changed.unpriced()[0].reason} Give a model to replay it on.", "model")
 
-    known = [session.logged_cost for session in sessions if session.logged_cost is not None]
-    logged = sum(known, ZERO) if len(known) == len(sessions) else None
+    target = changed.tariffs.names.target
     # On another model, calls that have no price as logged are still replayed. Then there is nothing to compare with.
-    unchanged = None if target and logged is None else replaying.unchanged_cost
-    caveats = as_logged.caveats(ledger.findings, count_unpriced=target is None)
-    warnings = [*([EQUAL_TOKENS] if target else []), *replaying.replayer.warnings(), *caveats.warnings]
+    unchanged = None if target and baseline.logged_cost is None else baseline.unchanged_cost
+    of_target = [EQUAL_TOKENS, *(w for w in rates.tariff_of(target).warnings if w.code in _AHEAD)] if target else []
+    of_logs = [w for w in baseline.caveats(ledger.findings).warnings if w.code != "unpriced_model" or not target]
+    warnings = distinct([*of_target, *changed.caveats(ledger.findings).warnings, *of_logs])
     codes = {warning.code for warning in warnings}
-    if replaying.has_unlinked_calls and (changes.cache or changes.context):
-        warnings.append(_SHARED_PREFIX)
     if unchanged is None:
-        warnings.append(_nothing_to_compare_with(as_logged))
-    if logged is not None and logged != replaying.cost_on_their_days:
-        warnings.append(_rates_changed(logged, replaying.cost_on_their_days, rates))
-    cost, lines = replaying.bill.cost, replaying.bill.lines()
+        warnings.append(_nothing_to_compare_with(baseline.as_logged))
+    lines = bill.lines()
     return Replay(
         currency=rates.currency,
-        cost=cost,
-        list_cost=replaying.bill.list_cost,
+        cost=bill.cost,
+        list_cost=bill.list_cost,
         is_floor=lowers(codes),
         may_be_high=raises(codes),
-        logged_cost=logged,
+        logged_cost=baseline.logged_cost,
         unchanged_cost=unchanged,
-        saving=None if unchanged is None else unchanged - cost,
-        saving_percent=None if unchanged is None else saving_percent(unchanged, cost),
-        calls=replaying.calls,
+        saving=None if unchanged is None else unchanged - bill.cost,
+        saving_percent=None if unchanged is None else saving_percent(unchanged, bill.cost),
+        calls=calls,
         tokens=TokensByMeter.of(lines),
         by_session=sorted(sessions, key=attrgetter("cost"), reverse=True),
         lines=lines,
-        prices=PricesUsed.by(rates, [target] if target else as_logged.tariffs_used),
-        warnings=distinct(warnings),
+        prices=PricesUsed.by(rates, changed.tariffs_used),
+        warnings=warnings,
     )
 
 
-def _changed_cache(own: Cache | None, changes: ReplayRequest) -> Cache | None:
-    """The session's own misses are kept. A perfect cache would show a saving that no change made."""
-    wanted = changes.cache
-    if changes.no_cache:
-        return None
-    if own is None or wanted is None:
-        return own or wanted
-    hit_rate = own.hit_rate if wanted.hit_rate is None else wanted.hit_rate
-    return replace(own if wanted.ttl_seconds is None else wanted, hit_rate=hit_rate)
+class Baseline:
+    """What a change is measured against: the calls on their own models, as logged and as replayed with no change."""
+
+    def __init__(self, request: LogRequest, rates: RateResolver) -> None:
+        self.as_logged = replace(request, model=None).costing(rates, rates.at)
+        self.tariffs = self.as_logged.tariffs
+        self._on_own_days = CallTariffs(rates, self.tariffs.names)
+        self.logged_cost: Decimal | None = ZERO  # None if some calls have no price.
+        self.unchanged_cost = self.unchanged_list_cost = self._cost_on_own_days = ZERO
+
+    def add(self, session: LoggedSession, histories: list[LoggedHistory]) -> Decimal | None:
+        """Returns its cost as it was logged."""
+        priced = self.as_logged.price(session)
+        is_whole = sum(batch.calls for batch in priced) == len(session.calls)
+        logged = sum((batch.cost for batch in priced), ZERO) if is_whole else None
+        self.logged_cost = _sum_if_known([self.logged_cost, logged])
+        self._cost_on_own_days += sum(batch.cost for batch in price_calls(session.calls, self._on_own_days)[0])
+        for batch in price_calls(UNCHANGED.apply(histories, self.tariffs)[0], self.tariffs)[0]:
+            self.unchanged_cost += batch.cost
+            self.unchanged_list_cost += list_total(batch.charges)
+        return logged
+
+    def caveats(self, findings: Findings) -> Caveats:
+        caveats = self.as_logged.caveats(findings)
+        if self.logged_cost is not None and self.logged_cost != self._cost_on_own_days:
+            caveats.warnings.append(_rates_changed(self.logged_cost, self._cost_on_own_days, self.tariffs.rates))
+        return caveats
+
+
+def _sum_if_known(amounts: list[Decimal | None]) -> Decimal | None:
+    return None if None in amounts else sum(filter(None, amounts), ZERO)
 
 
 def _nothing_to_compare_with(as_logged: LogCosting) -> CostWarning:

@@ -4,12 +4,13 @@ WARNINGS = {
     "cache_hits_assumed": "An option of the advice turns a cache on, and takes every reusable token as a hit.",
     "rates_changed": "The logged calls ran at other rates than those of the day that a replay is priced on.",
     "shared_prefix_assumed": "A replay caches or cuts a history, and the logs do not show that their calls form one.",
+    "sums_unchanged": "Some records sum many calls and show no history, so a replay keeps their cache and strategy.",
     "tier_not_kept": "Calls on another service tier or in a fixed region are moved to a model's standard rates.",
     "not_in_scenario": "The logs hold something that a calibrated scenario leaves out, such as a service tier.",
     "few_sessions": "The logs hold fewer than 10 sessions, which is too few to trust a forecast or its range.",
     "few_days": "The logs cover fewer than 14 days, so their pace may not be that of a longer period.",
     "quiet_days": "The logs have no calls for more than 14 days in a row, and those days slow their pace.",
-    "users_assumed_alike": "A forecast is for more people than were logged. Its range leaves out how people differ.",
+    "users_assumed_alike": "A forecast is for more people than were logged, and takes the others to cost the same.",
 }
 
 REFUSALS = {"no_dated_calls": "A forecast of a period needs the logs' pace, and no priced call has a time."}

@@ -35,6 +35,10 @@ _OF_FLAGS = {
     calls.MAYBE_TWICE: Doubt(
         code="may_count_twice", words="The total has {} whose counts may repeat those of others.", noun="span"
     ),
+    calls.PARTS_NOT_LOGGED: Doubt(
+        code="unknown_counts",
+        words="The log does not say how much of {} was cached, or was thinking. The real cost may differ either way.",
+    ),
 }
 _ANY_DOUBT = sum(_OF_FLAGS) | calls.PLACEHOLDER
 _PLACEHOLDERS = Doubt(
@@ -52,6 +56,22 @@ SUM_PAST_A_TIER = Doubt(
 LONG_WRITES = Doubt(
     code="long_cache_writes", words="{} used a 12-hour cache with no listed rate. The usual one stands in."
 )
+REGION_ASSUMED = Doubt(
+    code="seller_price_assumed",
+    words="{} went through Bedrock or Vertex AI, in a region that is not logged. Bedrock's regional price and "
+    "Vertex AI's global one are assumed, and a region costs 10% more. Use --map to name another.",
+)
+_NOTES_OF_FORMATS = {
+    "claude-code": "Claude Code bills some calls that it does not log, such as titles, recaps and permission checks. "
+    "Its users have measured those at 9% to 15% of the bill.",
+    "claude-code-events": "Claude Code's events do not give a cache write's lifetime. Five minutes is assumed.",
+    "anthropic-console": "A row of the Console's export sums many calls, and counts as one call here.",
+}
+_DAYS_KEPT = 30
+_DELETED = (
+    f"Claude Code deletes transcripts after {_DAYS_KEPT} days, unless cleanupPeriodDays says otherwise. "
+    "Earlier days may be incomplete."
+)
 
 # The warnings that mean that the real bill is likely higher, and those that mean that it may be lower.
 _EITHER_WAY = {"unknown_counts", "seller_price_assumed", "time_of_day_prices"}
@@ -67,10 +87,16 @@ _TOO_HIGH = _EITHER_WAY | {
 
 
 class Caveats(Struct, frozen=True, kw_only=True):
-    is_floor: bool
-    may_be_high: bool
     warnings: list[CostWarning]
     notes: list[str]  # What is true of every log of its kind, and so is no warning.
+
+    @property
+    def is_floor(self) -> bool:
+        return lowers(warning.code for warning in self.warnings)
+
+    @property
+    def may_be_high(self) -> bool:
+        return raises(warning.code for warning in self.warnings)
 
 
 def lowers(codes: Iterable[str]) -> bool:
@@ -103,10 +129,15 @@ def doubts_of(session: LoggedSession) -> Counter[Doubt]:
 def warnings_of_doubts(doubts: Counter[Doubt], findings: Findings) -> list[CostWarning]:
     found = []
     for doubt, times in doubts.items():
-        is_named = doubt.code == "unknown_counts" and findings.unknown_count
+        is_named = doubt is _OF_FLAGS[calls.UNKNOWN_COUNTS] and findings.unknown_count
         example = f" The first is {findings.unknown_count!r}." if is_named else ""
         found.append(CostWarning(code=doubt.code, message=doubt.words.format(how_many(times, doubt.noun)) + example))
     return found
+
+
+def notes_of(findings: Findings, days_back: int) -> list[str]:
+    notes = [note for name, note in _NOTES_OF_FORMATS.items() if name in findings.formats]
+    return [*notes, _DELETED] if findings.from_claude_folder and days_back > _DAYS_KEPT else notes
 
 
 def warnings_of_reading(findings: Findings) -> list[CostWarning]:
@@ -126,5 +157,8 @@ def warnings_of_reading(findings: Findings) -> list[CostWarning]:
         and f"Claude Code searched the web {how_many(left_out.searches, 'time')}. The fees and tokens are not logged.",
         "undated_calls_left_out": left_out.undated_calls
         and f"The period leaves out {how_many(left_out.undated_calls, 'call')} with no time.",
+        "may_count_twice": "anthropic-console" in findings.formats
+        and not findings.formats.isdisjoint({"claude-code", "claude-code-events"})
+        and "The Console's export may include the calls of the other logs. Price them apart.",
     }
     return [CostWarning(code=code, message=message) for code, message in said.items() if message]

@@ -1,15 +1,24 @@
-"""Find the listed model behind the name that a log gives it."""
+"""Find a logged call's rates: the listed model behind its name, at its time, on its tier and in its region."""
 
+import functools
+import re
 from collections.abc import Mapping
+from datetime import UTC, date, datetime
 
 from msgspec import Struct
 
 from loopcost.core.refusals import Unpriceable, quoted
 from loopcost.core.warnings import CostWarning
+from loopcost.costing.rates import RateResolver
+from loopcost.logs.calls import IN_REGION, Call
 from loopcost.prices.catalog import Catalog
 from loopcost.prices.listing import Listing
 from loopcost.prices.sellers import has_open_weights, is_makers_own
+from loopcost.prices.tariff import Moment, Tariff
 
+DAY = 86_400
+_REMEMBERED = 10_000
+_VERTEX_REGION = re.compile(r"/locations/(?!global/)")
 _OWN_MACHINES = ("ollama", "lmstudio", "oss", "llama.cpp", "vllm")
 _SDK_MAKERS = ("anthropic", "openai")
 # Their makers publish the weights and hardly sell them, so a log that has them is nearly always from someone else.
@@ -19,6 +28,7 @@ _SOLD_BY_OTHERS = ("gpt-oss", "gemma")
 class Match(Struct, frozen=True, kw_only=True):
     listing: Listing
     warning: CostWarning | None = None
+    is_instructed: bool = False  # The caller named this listing.
 
 
 class ModelNames:
@@ -31,39 +41,48 @@ class ModelNames:
         model: str | None = None,
         provider: str | None = None,
         mapped: Mapping[str, str] | None = None,
+        target: str | None = None,
     ) -> None:
+        """`model` is what every call is taken to have run on. `target` is where a what-if moves the calls."""
         self._catalog = catalog
         self._provider = None if provider is None else catalog.resolve_seller(provider)
         if provider is not None and self._provider is None:
             detail = f"No seller is named {quoted(provider)}. Use the part before the colon in a model's id."
             raise Unpriceable("unknown_provider", detail, "provider")
-        self.one_for_all = None if model is None else catalog.find(model, at_seller=self._provider)
+        self._one_for_all = None if model is None else catalog.find(model, at_seller=self._provider)
+        self.target = None if target is None else catalog.find(target, at_seller=self._provider)
         self._mapped = {
             name.strip().lower(): catalog.find(to, "map", at_seller=self._provider)
             for name, to in (mapped or {}).items()
         }
         self._used: set[str] = set()
         self._at_makers: set[str] = set()  # Open models that are taken to have been bought from their makers.
+        self.match = functools.lru_cache(_REMEMBERED)(self._match)
 
-    def match(self, name: str, seller: str) -> Match | str:
+    def _match(self, name: str, seller: str) -> Match | str:
         """The listing to price a call at, or the reason that there is none."""
-        if listing := self._mapped.get(name.strip().lower()):
-            self._used.add(name.strip().lower())
-            return Match(listing=listing)
-        return Match(listing=self.one_for_all) if self.one_for_all else self._own_model(name, seller)
+        if self.target and name == self.target.id:
+            return Match(listing=self.target, is_instructed=True)
+        if (key := self._mapped_as(name, seller)) is not None:
+            self._used.add(key)
+        listing = self._one_for_all if key is None else self._mapped[key]
+        return Match(listing=listing, is_instructed=True) if listing else self._own_model(name, seller)
+
+    def _mapped_as(self, name: str, seller: str) -> str | None:
+        return next((key for key in (f"{seller}:{name}".lower(), name.strip().lower()) if key in self._mapped), None)
 
     def replaces(self, name: str, seller: str) -> bool:
         """Whether the one model for all takes the place of a model that the call really ran on."""
-        if self.one_for_all is None or name.strip().lower() in self._mapped:
+        if self._one_for_all is None or self._mapped_as(name, seller) is not None:
             return False
         own = self._own_model(name, seller)
-        return isinstance(own, Match) and own.listing is not self.one_for_all
+        return isinstance(own, Match) and own.listing is not self._one_for_all
 
     def unused(self) -> list[str]:
         return [name for name in self._mapped if name not in self._used]
 
     def notes(self) -> list[str]:
-        if self.one_for_all or not self._at_makers:
+        if self._one_for_all or self.target or not self._at_makers:
             return []
         models = ", ".join(sorted(self._at_makers)[:5])
         return [f"The maker's own price is used for {models}. If you bought it elsewhere, give --provider."]
@@ -97,3 +116,56 @@ class ModelNames:
         return Match(
             listing=listing, warning=CostWarning(code="seller_price_assumed", message=message, model=listing.id)
         )
+
+
+class CallTariffs:
+    """Each call takes the rates of its own time, or those of `at`. On a day, it keeps its own weekday and hour."""
+
+    def __init__(self, rates: RateResolver, names: ModelNames, at: Moment | None = None) -> None:
+        self.rates, self.names, self.at = rates, names, at
+        self._look_up = functools.lru_cache(_REMEMBERED)(self._tariff)
+
+    def of(self, call: Call) -> Tariff | str:
+        """The call's rates, or the reason that it has none."""
+        if isinstance(match := self.names.match(call.model, call.seller), str):
+            return match
+        seconds_alike = 60 if _has_peak_hours(match.listing) else DAY
+        when = None if call.at is None else call.at - call.at % seconds_alike
+        return self._look_up(match.listing, call.model, call.service_tier, bool(call.flags & IN_REGION), when)
+
+    def follow_the_hour(self, call: Call) -> bool:
+        """Whether the same call may have other rates at another time of its day."""
+        match = self.names.match(call.model, call.seller)
+        return not isinstance(match, str) and _has_peak_hours(match.listing)
+
+    def _tariff(self, listing: Listing, name: str, tier: str, in_region: bool, when: int | None) -> Tariff | str:
+        try:
+            tariff_of = functools.partial(self.rates.tariff_of, listing, at=self._moment(listing, when))
+            if _VERTEX_REGION.search(name):  # Vertex AI charges more in a region only for its newer models.
+                regional = tariff_of(service_tier=tier, in_region=True)
+                if all(warning.code != "regional_surcharge_unknown" for warning in regional.warnings):
+                    return regional
+            return tariff_of(service_tier=tier, in_region=in_region)
+        except Unpriceable as refusal:
+            return refusal.detail
+
+    def _moment(self, listing: Listing, when: int | None) -> Moment:
+        if when is None or isinstance(self.at, datetime):
+            return self.at or self.rates.prices.today
+        logged = datetime.fromtimestamp(when, UTC)
+        if self.at is None or not _has_peak_hours(listing):
+            return self.at or logged
+        return datetime.combine(_day_like(listing, self.at, logged.weekday()), logged.timetz())
+
+
+@functools.lru_cache(256)
+def _has_peak_hours(listing: Listing) -> bool:
+    return any(period.peak_hours for period in listing.model.prices)
+
+
+def _day_like(listing: Listing, day: date, weekday: int) -> date:
+    """The next or the last such weekday, whichever has the prices of `day`."""
+    coming = day.toordinal() + (weekday - day.weekday()) % 7
+    near = (date.fromordinal(ordinal) for ordinal in (coming, coming - 7) if 1 <= ordinal <= date.max.toordinal())
+    alike = (other for other in near if listing.is_priced_on(other) and listing.tariff(other) is listing.tariff(day))
+    return next(alike, day)

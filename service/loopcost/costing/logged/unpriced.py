@@ -1,11 +1,14 @@
 """Logged calls that have no price."""
 
 import re
+from collections import Counter
 from typing import Annotated
 
 from loopcost.core.fields import Answer, TokenTotal, doc, unit
+from loopcost.core.meters import Meter
 from loopcost.core.warnings import CostWarning
 from loopcost.core.words import how_many
+from loopcost.costing.logged.pricing import PricedCalls
 from loopcost.logs.calls import Call
 from loopcost.prices.catalog import Catalog
 
@@ -28,6 +31,10 @@ class UnpricedTally:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._sums: dict[tuple[str, str], tuple[int, int, int]] = {}
+        self._fees: Counter[tuple[str, Meter]] = Counter()  # With the model that lists no price for each.
+
+    def add_fees(self, priced: PricedCalls) -> None:
+        self._fees.update({(priced.model, meter): count for meter, count in priced.unpriced_fees.items()})
 
     def add(self, call: Call, reason: str) -> None:
         key = (call.model, reason)
@@ -48,6 +55,9 @@ class UnpricedTally:
             hint = self._hint(entry.model) if index < _HINTS else ""
             message = f"{entry.reason} The total leaves out {how_many(entry.calls, 'call')}.{hint}"
             found.append(CostWarning(code="unpriced_model", message=message, model=entry.model))
+        for (model, meter), count in self._fees.items():
+            message = f"{model} lists no price for {meter.words}. {meter.unit.capitalize()} left out: {count:,}."
+            found.append(CostWarning(code="unpriced_model", message=message, model=model))
         return found
 
     def _hint(self, name: str) -> str:

@@ -18,12 +18,12 @@ from loopcost.core.money import ZERO, exact, mean
 from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning
 from loopcost.costing.logged.costs import LogCosting
-from loopcost.costing.logged.replayed_calls import measured_cache
+from loopcost.costing.logged.tariffs import CallTariffs
+from loopcost.costing.logged.what_if import LoggedHistory, histories_of
 from loopcost.costing.planned.streams import StreamCosting
 from loopcost.costing.planned.workload import Workload
 from loopcost.costing.rates import service_tier_named
 from loopcost.logs.calls import IN_REGION, Call, LoggedSession
-from loopcost.logs.histories import histories
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.calibrate.shape import Work, session_like
 from loopcost.operations.log_request import LogRequest
@@ -53,7 +53,7 @@ class _Kind(Struct, frozen=True, kw_only=True):
     """What sessions must share to be in one group."""
 
     models: tuple[str, ...]  # The one that cost most comes first.
-    cache: Cache | None  # Without its hit rate.
+    caches: tuple[Cache | None, ...]  # Of each model, without the hit rate.
 
 
 class _Sample(Struct, frozen=True, kw_only=True):
@@ -102,29 +102,35 @@ def _sample(session: LoggedSession, as_logged: LogCosting, omissions: Counter[st
     costs: defaultdict[str, Decimal] = defaultdict(Decimal)
     for group in as_logged.price(session, lambda call: "summed" if call.is_sum else ""):
         costs[group.model] += ZERO if group.group else group.cost
-    by_model: defaultdict[str, list[list[Call]]] = defaultdict(list)
-    for history in histories(session.calls):
-        first, tariff = history[0], as_logged.tariff(history[0])
-        if first.is_sum:
+    by_model: defaultdict[str, list[LoggedHistory]] = defaultdict(list)
+    for history in histories_of(session.calls, as_logged.tariffs):
+        if history.calls[0].is_sum:
             omissions["Records that sum many calls, and so show no prompt's size"] += 1
-        elif not isinstance(tariff, str):
-            by_model[tariff.id].append(history)
-            omissions["Web searches, whose fees a scenario cannot hold"] += sum(call.web_searches for call in history)
-            if (tier := service_tier_named(first.service_tier)) != STANDARD:
-                omissions[f"Calls on the {tier} tier, priced as standard unless you add --service-tier"] += len(history)
-            if first.flags & IN_REGION:
-                omissions["Calls in a fixed region, priced without its surcharge unless you add --regional"] += len(
-                    history
-                )
+        elif history.tariff:
+            by_model[history.tariff.id].append(history)
+            omissions.update(_left_out(history.calls, as_logged.tariffs))
     if not by_model:
         return None
-    cache = measured_cache(session, as_logged)
     main = max(by_model, key=costs.__getitem__)
+    models = (main, *sorted(by_model.keys() - {main}))
+    caches = [max(by_model[model], key=lambda history: sum(history.prompts.tokens)).cache for model in models]
     return _Sample(
-        kind=_Kind(models=(main, *sorted(by_model.keys() - {main})), cache=cache and replace(cache, hit_rate=None)),
+        kind=_Kind(models=models, caches=tuple(cache and replace(cache, hit_rate=None) for cache in caches)),
         cost=sum(costs.values(), ZERO),
-        works={model: Work.of(own, cache) for model, own in by_model.items()},
+        works={model: Work.of(own) for model, own in by_model.items()},
     )
+
+
+def _left_out(history: list[Call], tariffs: CallTariffs) -> dict[str, int]:
+    tier, in_region = service_tier_named(history[0].service_tier), [call for call in history if call.flags & IN_REGION]
+    return {
+        "Web searches, whose fees a scenario cannot hold": sum(call.web_searches for call in history),
+        f"Calls on the {tier} tier, priced as standard unless you add --service-tier": len(history)
+        * (tier != STANDARD),
+        "Calls in a fixed region, priced without its surcharge unless you add --regional": len(in_region),
+        "Calls to a model with peak hours, priced at its base rates unless --at is an instant": len(history)
+        * tariffs.follow_the_hour(history[0]),
+    }
 
 
 def _groups(samples: list[_Sample]) -> list[list[_Sample]]:
@@ -144,7 +150,7 @@ def _entries(group: list[_Sample], usual_model: str) -> Iterator[MixEntry]:
     """One entry counts the group's sessions. Any others are more of their work."""
     kind = group[0].kind
     for index, model in enumerate(kind.models):
-        session, repeats = session_like([sample.works[model] for sample in group], kind.cache)
+        session, repeats = session_like([sample.works[model] for sample in group], kind.caches[index])
         entry = MixEntry(session=session, count=len(group), model=None if model == usual_model else model)
         yield replace(entry, same_session=index > 0)
         if repeats > 1:

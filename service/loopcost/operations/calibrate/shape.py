@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from loopcost.core.fields import MAX_TOKENS
 from loopcost.core.money import ZERO, rounded
 from loopcost.costing.caching import EVERY_HIT
-from loopcost.costing.logged.replayed_prompts import prompts_of
-from loopcost.logs.calls import Call
+from loopcost.costing.logged.what_if import LoggedHistory
 from loopcost.operations.calibrate.profile import size_profile
 from loopcost.scenario.schema import MAX_SECONDS, MAX_STEPS, Cache, Pause, Session
 from loopcost.simulation.session import plan_of
@@ -46,22 +45,26 @@ class Work(Struct, frozen=True, kw_only=True):
     profile: list[int]
 
     @classmethod
-    def of(cls, histories: list[list[Call]], cache: Cache | None) -> "Work":
-        hit_rate = (cache.hit_rate or ZERO) if cache else ZERO
-        all_prompts = [prompts_of(history) for history in histories]
-        waits = [wait for p in all_prompts for wait in zip(p.gaps[1:], p.reusable[1:], strict=True)]
+    def of(cls, histories: list[LoggedHistory]) -> "Work":
+        all_prompts = [history.prompts for history in histories]
+        hit_rates = [(history.cache.hit_rate or ZERO) if history.cache else ZERO for history in histories]
+        reads = [[rate * tokens for tokens in p.reusable] for rate, p in zip(hit_rates, all_prompts, strict=True)]
+        waits = [
+            wait for p, own in zip(all_prompts, reads, strict=True) for wait in zip(p.gaps[1:], own[1:], strict=True)
+        ]
+        profiles = [size_profile(history.prompts, history.cache) for history in histories]
         short = [seconds for seconds, _ in waits if seconds <= _LIFETIMES[0]]
         return cls(
-            calls=sum(map(len, histories)),
+            calls=sum(len(history.calls) for history in histories),
             sent=sum(sum(prompts.tokens) for prompts in all_prompts),
             output=sum(sum(prompts.output) for prompts in all_prompts),
-            first_prompt=min(history[0].prompt for history in histories),
+            first_prompt=min(prompts.tokens[0] for prompts in all_prompts),
             largest_prompt=max(max(prompts.tokens) for prompts in all_prompts),
-            warm=histories[0][0].cache_read,
-            reads=hit_rate * sum(sum(prompts.reusable) for prompts in all_prompts),
+            warm=histories[0].calls[0].cache_read,
+            reads=sum((read for own in reads for read in own), ZERO),
             short_wait=median_low(short) if short else None if waits else 0,
-            long_waits=[Wait(seconds=s, reads=hit_rate * tokens) for s, tokens in waits if s > _LIFETIMES[0]],
-            profile=[sum(column) for column in zip(*(size_profile(p, cache) for p in all_prompts), strict=True)],
+            long_waits=[Wait(seconds=s, reads=read) for s, read in waits if s > _LIFETIMES[0]],
+            profile=[sum(column) for column in zip(*profiles, strict=True)],
         )
 
 

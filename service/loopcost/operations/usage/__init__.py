@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import groupby
 from operator import attrgetter
@@ -11,15 +11,17 @@ from typing import Any
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact, percent
 from loopcost.core.refusals import TooLarge
-from loopcost.costing.bill import Bill, TokensByMeter
-from loopcost.costing.logged.costs import CostedCalls, LogCosting
+from loopcost.costing.bill import TOKEN_METERS, Bill, TokensByMeter
+from loopcost.costing.logged.costs import LogCosting
 from loopcost.costing.logged.doubts import lowers, raises
+from loopcost.costing.logged.pricing import PricedCalls
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import Call, LoggedSession
 from loopcost.logs.findings import Findings
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.answers import PricesUsed
-from loopcost.operations.usage.groups import grouping
+from loopcost.operations.usage.groups import NAMED, grouping
+from loopcost.operations.usage.rereading import SHARED_PREFIX, Rereading, rereading
 from loopcost.operations.usage.schema import GroupSpend, ModelSpend, SessionSpend, UsageReport, UsageRequest
 from loopcost.prices.catalog import PriceSnapshot
 
@@ -32,25 +34,19 @@ class _Tally:
         self._tokens: Counter[str] = Counter()
         self._cost = self._reread = self._missed = ZERO
 
-    def add(self, priced: CostedCalls) -> None:
+    def add(self, priced: PricedCalls, reread: Rereading) -> None:
         self.calls += priced.calls
         for charge in priced.charges:
             self._tokens[charge.meter.line] += charge.quantity
             self._cost += charge.cost
-        self._reread += priced.reread_cost
-        self._missed += priced.cache_miss_cost
+        self._reread += reread.cost
+        self._missed += reread.cache_miss_cost
 
     def spend(self) -> dict[str, Any]:
-        tokens = self._tokens
         return {
             "cost": self._cost,
             "calls": self.calls,
-            "tokens": TokensByMeter(
-                input=tokens["input"],
-                cache_read=tokens["cache_read"],
-                cache_write=tokens["cache_write"],
-                output=tokens["output"],
-            ),
+            "tokens": TokensByMeter(**{line: self._tokens[line] for line in TOKEN_METERS}),
             "reread_cost": self._reread,
             "reread_percent": percent(self._reread, self._cost),
             "cache_miss_cost": self._missed,
@@ -64,6 +60,7 @@ class _Books:
         self._costing = costing
         self._group_of = group_of
         self.bill = Bill()
+        self.assumes_a_prefix = False
         self.everything = _Tally()
         self.by_model: defaultdict[str, _Tally] = defaultdict(_Tally)
         self._by_group: defaultdict[str, _Tally] = defaultdict(_Tally)
@@ -86,11 +83,12 @@ class _Books:
             reported = [part.reported_cost] if part.reported_cost else [*reported, costed.reported_cost]
             if self._group_of:
                 groups.update(map(self._group_of, part.calls))
-            for priced in costed.priced:
+            for priced, reread in rereading(part.calls, costed.priced):
+                self.assumes_a_prefix |= reread.assumes_a_prefix
                 models.add(priced.model)
                 self.bill.add("usage", priced.model, priced.charges)
                 for tally in (own, self.by_model[priced.model], self._by_group[priced.group], self.everything):
-                    tally.add(priced)
+                    tally.add(priced, reread)
         self._calls_in_group.update(groups)
         self._floor_groups.update(groups if lowers(codes) else ())
         return SessionSpend(
@@ -128,7 +126,7 @@ def usage(
     books = _Books(costing, group_of)
     sessions = [books.enter(name, parts) for name, parts in groupby(ledger.sessions(), attrgetter("name"))]
     findings = ledger.findings
-    caveats, groups = costing.caveats(findings), books.groups(findings)
+    caveats, groups = costing.caveats(findings, _first_day(request, sessions)), books.groups(findings)
     by_model = (ModelSpend(**tally.spend(), model=model) for model, tally in books.by_model.items())
     return UsageReport(
         **books.everything.spend(),
@@ -137,7 +135,7 @@ def usage(
         reported_cost=_sum_of_known([findings.left_out.reported_cost, *(each.reported_cost for each in sessions)]),
         is_floor=caveats.is_floor,
         may_be_high=caveats.may_be_high,
-        groups=sorted(groups, key=_BY_COST, reverse=True) if request.by == "project" else groups,
+        groups=sorted(groups, key=_BY_COST, reverse=True) if request.by in NAMED else groups,
         by_model=sorted(by_model, key=_BY_COST, reverse=True),
         sessions=len(sessions),
         by_session=sorted(sessions, key=_BY_COST, reverse=True)[: limits.listed_sessions],
@@ -145,9 +143,18 @@ def usage(
         unreadable_lines=findings.unreadable.count,
         lines=books.bill.lines(),
         prices=PricesUsed.by(rates, costing.tariffs_used),
-        notes=caveats.notes,
+        notes=caveats.notes + [SHARED_PREFIX] * books.assumes_a_prefix,
         warnings=caveats.warnings,
     )
+
+
+def _first_day(request: UsageRequest, sessions: list[SessionSpend]) -> date | None:
+    """Of the time that the report seems to cover."""
+    start = min((session.started_at for session in sessions if session.started_at), default=None)
+    if request.since or start is None:
+        return request.since
+    day = request.period().day_of(int(start.timestamp()))
+    return day.replace(day=1) if request.by == "month" else day
 
 
 def _sum_of_known(amounts: Iterable[Decimal | None]) -> Decimal | None:

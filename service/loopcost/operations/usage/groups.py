@@ -1,4 +1,4 @@
-"""The groups of a usage report: the day, the week, the month or the project of each call."""
+"""The groups of a usage report: the day, the week, the month, the project or the user of each call."""
 
 import functools
 from collections.abc import Callable
@@ -8,7 +8,8 @@ from typing import Literal
 from loopcost.logs.calls import Call
 from loopcost.logs.periods import Period
 
-Grouping = Literal["day", "week", "month", "project"]
+Grouping = Literal["day", "week", "month", "project", "user"]
+NAMED = ("project", "user")  # The others are times.
 UNDATED = "undated"
 _LONGEST_KEY = 300
 
@@ -22,6 +23,8 @@ _KEYS: dict[Grouping, Callable[[date], str]] = {
 def grouping(by: Grouping, period: Period) -> Callable[[Call], str]:
     if by == "project":
         return lambda call: call.project[-_LONGEST_KEY:]
+    if by == "user":
+        return lambda call: call.user[:_LONGEST_KEY]
 
     @functools.lru_cache(1000)
     def key_of(minute: int) -> str:  # Every time zone is a whole number of minutes from UTC.

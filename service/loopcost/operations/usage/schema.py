@@ -57,10 +57,15 @@ class SessionSpend(Spend, frozen=True):
 
 
 class GroupSpend(Spend, frozen=True):
-    """The calls of one day, week, month or project."""
+    """The calls of one day, week, month, project or user."""
 
     key: Annotated[
-        str, doc("The day, a week's Monday, the month as `2026-09`, `undated`, or the project.", "2026-09-01")
+        str,
+        doc(
+            "The day, a week's Monday, the month as `2026-09`, or `undated`. Or the project or the user, which is "
+            "empty where the log names none.",
+            "2026-09-01",
+        ),
     ]
     unpriced_calls: Annotated[CallCount, doc("Its calls that are left out of the cost.", 0)]
     is_floor: Floor
@@ -75,7 +80,7 @@ class UsageReport(Spend, frozen=True):
     is_floor: Floor
     may_be_high: MayBeHigh
     groups: Annotated[
-        list[GroupSpend], doc("With `by`: in the order of time, or the costliest project first. They sum to `cost`.")
+        list[GroupSpend], doc("With `by`: in the order of time, or else the costliest first. They sum to `cost`.")
     ]
     by_model: Annotated[list[ModelSpend], doc("By model, costliest first.")]
     sessions: Annotated[int, unit("sessions"), doc("How many sessions there are.", 1)]
