@@ -117,13 +117,14 @@ class LogOptions(TypedDict, total=False):
 
 
 class UsageOptions(LogOptions, total=False):
-    by: Literal["day", "week", "month", "project"] | None
+    by: Literal["day", "week", "month", "project", "user"] | None
 
 
 class ReplayOptions(LogOptions, total=False):
     cache: Cache | Json | None
     no_cache: bool
     context: Context | Json | None
+    max_tool_output_tokens: int | None
     at: str | None
 
 
@@ -199,7 +200,7 @@ def usage(paths: Paths, **options: Unpack[UsageOptions]) -> UsageReport:
 
 
 def replay(paths: Paths, **options: Unpack[ReplayOptions]) -> Replay:
-    """Price logged sessions again, on another `model`, with another `cache` or under a `context` strategy."""
+    """Price logged sessions again with another `model`, `cache`, `context` or `max_tool_output_tokens`."""
     return _ask_about_logs(registry.REPLAY, paths, options)
 
 
