@@ -1,7 +1,7 @@
 """A program written against a release keeps working: its questions still get the answers that it was given.
 
-An answer may gain fields and warnings, and its sentences may be reworded. Where a released figure was wrong, a file
-in the release's `corrections` folder names it and says why. Each file has one topic, and holds `[[correction]]` tables:
+An answer may gain fields, warnings and notes, and its sentences may be reworded. Where a released figure was wrong, a
+file in the release's `corrections` folder names it and says why. Each has one topic, and `[[correction]]` tables:
 
 question  the name of a question in questions.jsonl, or a list of names; * matches any text
 fields    paths in its answer, as a failing test prints them; * matches any text. They may change their values.
@@ -25,7 +25,7 @@ CORRECTIONS = {
     for release in RELEASES
     for topic in sorted(release.glob("corrections/*.toml"))
 }
-FOR_PEOPLE = ("message", "detail", "summary", "trade_off", "reason", "suggestions")
+FOR_PEOPLE = ("message", "detail", "summary", "trade_off", "reason", "suggestions", "notes")
 
 
 def differences(released, now, corrected=(), path=""):

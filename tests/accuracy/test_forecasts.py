@@ -3,15 +3,19 @@ from decimal import Decimal
 
 import pytest
 
+from loopcost.operations.forecast.ranges import DRIFT
 from tests.tools.accuracy.forecast_backtest import (
+    active_day_costs,
     benchmark_costs,
+    calendars,
     coverage,
-    made_calendars,
+    fitted_drift,
     outcome,
-    people,
+    periods,
     pilots,
-    real_calendar,
     session_costs,
+    teams_from_a_few,
+    works_most_days,
 )
 from tests.tools.accuracy.forecast_calibration import errors
 from tests.tools.accuracy.forecast_samples import FOLDERS, read_sessions
@@ -38,11 +42,18 @@ def test_pilots_of_two_benchmarks_hold_about_8_in_10_between_them(real_sessions)
     assert 0.7 <= coverage([each for seed, costs in enumerate(groups) for each in pilots(costs, 20, 20, seed)]) <= 0.9
 
 
-def test_a_period_holds_about_8_in_10(real_logs, real_sessions):
-    costs = session_costs(read_sessions(real_logs / "claude-code", real_logs / "codex"))
-    assert 0.7 <= coverage(made_calendars(costs, 300)) <= 0.95  # Their weekends count as chance.
-    real = [each for sessions in people(real_logs, real_sessions) for each in real_calendar(sessions)]
-    assert 0.65 <= coverage(real) <= 0.9
+def test_the_drift_is_the_one_that_real_months_give(real_sessions):
+    assert fitted_drift(calendars(real_sessions).values()) == DRIFT
+
+
+@pytest.mark.parametrize("asked", [{}, {"keep": works_most_days}, {"logged": 15, "ahead": 15}, {"size": 3}])
+def test_a_period_holds_about_8_in_10_for_people_left_out_of_the_fit(real_sessions, asked):
+    assert 0.7 <= coverage(periods(calendars(real_sessions), **asked)) <= 0.9
+
+
+@pytest.mark.parametrize("logged", [1, 5])
+def test_a_few_people_hold_about_8_in_10_of_their_teams(real_sessions, logged):
+    assert 0.7 <= coverage(teams_from_a_few(active_day_costs(real_sessions), logged, 300)) <= 0.9
 
 
 @pytest.mark.parametrize("folder", FOLDERS)

@@ -89,6 +89,99 @@ def test_users_scale_the_pace(forecast, flags, total, warned):
     assert (answer["total"], "users_assumed_alike" in codes(answer)) == (total, warned)
 
 
+STEADY = daily(range(-1, 29))  # $0.30 on each day of November.
+NOVEMBER, DECEMBER = ("--from", "2026-11-01", "--to", "2026-11-30"), ("--from", "2026-12-01", "--to", "2026-12-30")
+
+
+def test_even_a_steady_pace_may_change(forecast):
+    """v = 2/30, and the period is 15.5 days away: exp(1.2816 × √(2 ln(1 + v/30) + 0.4 × (1 + v) × 30.5/30)) = 2.336."""
+    answer = forecast(STEADY, *DECEMBER)
+    assert (answer["total"], answer["spent"], answer["p90"]) == ("9", "0", "21.024")
+    assert float(answer["p10"]) == pytest.approx(9 / 2.336, rel=1e-3)
+    assert "use changes" in answer["notes"][-1]
+
+
+def test_the_range_widens_with_distance_and_with_uneven_days_but_not_without_end(forecast):
+    later, uneven = ("--from", "2027-02-01", "--to", "2027-03-02"), daily([-1, 0, 1, 8, 20, 28])
+    assert width(forecast(STEADY, *later)) > width(forecast(STEADY, *DECEMBER)) < width(forecast(uneven, *DECEMBER))
+    assert width(forecast(daily([-300, 0]), "--from", "2030-01-01", "--to", "2039-01-01")) < 10_000
+
+
+def test_people_who_are_not_in_the_logs_widen_the_range(forecast):
+    def of(logged, users):
+        return width(forecast(STEADY, *DECEMBER, "--logged-users", logged, "--users", users))
+
+    assert of(1, 40) > of(1, 2) > of(1, 1)
+    assert of(1, 40) > of(10, 40) > of(40, 40) < of(40, 1)
+
+
+def test_a_period_that_has_begun_starts_from_what_is_spent(forecast):
+    """Ten days of October cost $0.30 each, and ten of November $1.50. The pace is $0.90, and 20 days are to come."""
+    logs = [*daily(range(-11, -1)), *daily(range(-1, 9), tokens=(500_000,))]
+    answer = forecast(logs, *NOVEMBER)
+    assert (answer["spent"], answer["total"], answer["by_month"][0]["cost"]) == ("15", "33", "33")
+    assert 15 < Fraction(answer["p10"]) < 33 < Fraction(answer["p90"])
+    own = forecast(logs, *NOVEMBER, "--discount", 50)
+    assert (own["spent"], own["total"], own["list_cost"]) == ("7.5", "16.5", "33")
+
+
+def test_people_who_are_not_in_the_logs_also_worked_on_the_logged_days(forecast):
+    answer = forecast(daily(range(-1, 9)), *NOVEMBER, "--users", 4)
+    assert (answer["spent"], answer["total"]) == ("3", "36")
+
+
+def test_days_before_the_logs_are_taken_at_their_pace(forecast):
+    answer = forecast(daily(range(9, 19)), *NOVEMBER)
+    assert (answer["spent"], answer["total"]) == ("3", "9")
+    assert forecast(daily(range(9, 19)), *NOVEMBER, "--since", "2026-11-01")["total"] == "4.5"
+
+
+def test_a_period_that_the_logs_cover_costs_what_usage_says(cli, forecast):
+    """The rates of gpt-5.6-terra fell on 2026-07-30, and in Auckland these calls are made after midnight."""
+    logs, zone = daily(range(-110, -80), "gpt-5.6-terra"), ("--timezone", "Pacific/Auckland")
+    used = cli("usage", "-", "--json", "--since", "2026-07-25", "--until", "2026-08-05", *zone, input=lines(*logs))
+    answer = forecast(logs, "--from", "2026-07-25", "--to", "2026-08-05", *zone)
+    assert {answer[figure] for figure in ("spent", "total", "p10", "p90")} == {json.loads(used.stdout)["cost"]}
+    assert answer["total"] == "2.7"  # Six calls at $0.25, and six at $0.20.
+
+
+@pytest.mark.parametrize(("logged", "spent", "total"), [("claude-sonnet-4-6", "3", "8"), ("acme-1", "2.5", "7.5")])
+def test_another_model_changes_only_the_days_to_come(forecast, logged, spent, total):
+    answer = forecast(daily(range(-1, 9), logged), *NOVEMBER, "--model", "gpt-5.4")
+    assert (answer["spent"], answer["total"], answer["is_floor"]) == (spent, total, False)
+
+
+def test_today_is_said_to_be_unfinished(forecast):
+    answer = forecast(daily(range(40, 54)), "--from", "2026-12-01", "--to", "2026-12-31")
+    assert "Today counts with what it has cost so far." in answer["notes"]
+
+
+def test_the_terminal_says_what_is_spent(cli):
+    def second_line(days):
+        return cli("forecast", "-", *NOVEMBER, input=lines(*daily(range(-1, days - 1)))).stdout.splitlines()[1]
+
+    assert second_line(10).startswith("That includes $3.00 that the logs show is already spent. About 8 times in 10")
+    assert second_line(30) == "The logs cover the whole period, so all of that is already spent."
+
+
+@pytest.mark.parametrize(
+    ("flags", "total", "is_warned"),
+    [
+        ([], "3.3", False),
+        (["--model", "claude-sonnet-4-6"], "3.3", False),
+        (["--model", "claude-sonnet-4-6", "--regional"], "3.3", False),
+        (["--model", "claude-opus-4-6"], "5", True),
+        (["--model", "claude-opus-4-6", "--regional"], "5.5", True),
+    ],
+)
+def test_a_call_keeps_its_region_unless_it_moves_to_another_model(forecast, flags, total, is_warned):
+    """Anthropic adds 10% for inference in the US."""
+    logs = [claude("m1", input_tokens=100_000, inference_geo="us")]
+    for asked in (("--sessions", 10), ("--from", "2027-01-01", "--to", "2027-01-10")):
+        answer = forecast(logs, *asked, *flags)
+        assert (answer["total"], "tier_not_kept" in codes(answer)) == (total, is_warned)
+
+
 def test_the_months_sum_exactly_where_the_division_never_ends(forecast):
     answer = forecast(daily([0, 1, 6]), "--from", "2027-01-30", "--to", "2027-03-02", "--users", 11)
     months = [(month["month"], month["days"]) for month in answer["by_month"]]
@@ -185,9 +278,10 @@ def test_an_unclear_question_is_refused(forecast, flags, field):
 
 
 def test_the_terminal_leads_with_the_total_and_its_range(cli):
-    first, second, *_ = cli("forecast", "-", *QUARTER, "--users", 40, input=lines(*PILOT)).stdout.splitlines()
+    first, second, third, *_ = cli("forecast", "-", *QUARTER, "--users", 40, input=lines(*PILOT)).stdout.splitlines()
     assert first == "Expect about $1,080 for 40 people, from 2027-01-01 to 2027-03-31."
     assert second.startswith("About 8 times in 10, the total falls between $")
+    assert third.startswith("The range is wide because use changes")
 
 
 def test_a_number_of_sessions_warns_of_a_price_change_and_a_period_prices_it(forecast):

@@ -9,24 +9,27 @@ from typing import Any
 import click
 
 from loopcost.cli.log_options import PATHS_HELP, ask_about_logs, log_options
-from loopcost.cli.options import json_option
+from loopcost.cli.options import GroupedCommand, json_option, under
 from loopcost.cli.scenario_input import value_of
 from loopcost.cli.terminal import print_footer, print_json, print_list_cost, print_table, print_warnings, say
 from loopcost.core.currencies import for_people
 from loopcost.core.money import rounded
 from loopcost.core.words import how_many
+from loopcost.operations.forecast import USE_CHANGES
 from loopcost.operations.forecast.schema import Forecast
 from loopcost.operations.registry import FORECAST
 
+_period, _sessions, _either = under("A period"), under("Or a number of sessions"), under("For either")
 
-@click.command(epilog=PATHS_HELP)
-@click.option("--sessions", metavar="N", help="Price this many more sessions like the logged ones, for each user.")
-@click.option("--at", metavar="DAY", help="The day whose rates price those sessions. Today by default.")
-@click.option("--from", "from_day", metavar="DAY", help="Or price a period at the logs' pace, from this day.")
-@click.option("--to", "to_day", metavar="DAY", help="The period's last day: 2027-03-31.")
-@click.option("--users", metavar="N", help="How many people to forecast for. By default, as many as were logged.")
-@click.option("--logged-users", metavar="N", help="How many people's work the logs hold. 1 by default.")
-@click.option("--model", help="Move the work to another model, with its own cache rules and tiers.")
+
+@click.command(cls=GroupedCommand, epilog=PATHS_HELP)
+@_period("--from", "from_day", metavar="DAY", help="The period's first day: 2027-01-01.")
+@_period("--to", "to_day", metavar="DAY", help="Its last day: 2027-03-31.")
+@_period("--logged-users", metavar="N", help="How many people the logs hold. By default, those that they name, or 1.")
+@_sessions("--sessions", metavar="N", help="Price this many more sessions like the logged ones, for each user.")
+@_sessions("--at", metavar="DAY", help="The day whose rates price those sessions. Today by default.")
+@_either("--users", metavar="N", help="How many people to forecast for. By default, a period is for the logged ones.")
+@_either("--model", help="Move the work to come to another model, with its own cache rules and tiers.")
 @log_options
 @json_option
 def forecast(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
@@ -40,19 +43,24 @@ def print_forecast(answer: Forecast) -> None:
     money = partial(_roughly, currency=answer.currency)
     is_floor = answer.is_floor and not answer.may_be_high
     say(f"Expect {'at least' if is_floor else 'about'} {money(answer.total)} for {_subject(answer)}.")
-    say(f"About 8 times in 10, the total falls between {money(answer.p10)} and {money(answer.p90)}.")
+    if answer.spent == answer.total > 0:
+        say("The logs cover the whole period, so all of that is already spent.")
+    else:
+        spent = f"That includes {money(answer.spent)} that the logs show is already spent. " if answer.spent else ""
+        say(f"{spent}About 8 times in 10, the total falls between {money(answer.p10)} and {money(answer.p90)}.")
+    for note in sorted(answer.notes, key=lambda note: note != USE_CHANGES):  # That one explains the line above.
+        say(note)
     if is_floor:
-        say("The logs miss some of the cost, so all three figures are floors. The warnings say why.")
+        say("The logs miss some of the cost, so these figures are floors. The warnings say why.")
     elif answer.may_be_high:
         say("The logs or the prices leave a doubt that this range does not hold. The warnings say which.")
-    for note in answer.notes:
-        say(note)
     print_list_cost(answer.total, answer.list_cost, answer.currency)
+    print_warnings(answer.warnings)
     say()
     logged = answer.logged
     if answer.by_month is None:
         say(f"It rests on {how_many(logged.sessions, 'logged session')}.")
-        print_footer(answer.prices, answer.warnings)
+        print_footer(answer.prices)
         return
     print_table(("Month", ">Days", ">Cost"), [(m.month, m.days, m.cost) for m in answer.by_month], answer.currency)
     say(
@@ -61,7 +69,6 @@ def print_forecast(answer: Forecast) -> None:
         f"At that pace the period has about {how_many(answer.sessions, 'session')}."
     )
     say(f"Each day is priced at its own rates, from table {answer.prices.version}, last updated {answer.prices.as_of}.")
-    print_warnings(answer.warnings)
 
 
 def _roughly(amount: Decimal, currency: str) -> str:

@@ -1,32 +1,29 @@
 """`python -m tests.tools.accuracy.forecast_backtest LOGS SESSIONS`: how often a forecast's range holds the true total.
 
-Every total is of sessions or days that the forecast did not see. The draws are seeded.
+Every total is of sessions or days that the forecast did not see, and a person's months are forecast with the drift that
+was fitted to the other people. The draws are seeded.
 """
 
+import csv
+import functools
+import gzip
 import random
 import sys
-from collections import defaultdict
-from datetime import UTC, date, datetime, timedelta
+from collections import Counter, defaultdict
+from datetime import date
 from decimal import Decimal
+from itertools import combinations, count
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from loopcost.costing.rates import RateResolver
-from loopcost.operations.forecast import forecast
-from loopcost.operations.forecast.ranges import range_factors
+from loopcost.operations.forecast.ranges import period_factors, session_factors
 from loopcost.operations.forecast.schema import ForecastRequest
-from tests.tools.accuracy.forecast_samples import (
-    LOGGED_NAMES,
-    PRICES,
-    InMemoryLedger,
-    logged_sessions,
-    read_sessions,
-    rows_of,
-    tabled_sessions,
-)
+from tests.tools.accuracy.forecast_samples import LOGGED_NAMES, PRICES, logged_sessions, rows_of
+
+DRIFT_STEP = Decimal("0.05")
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -35,15 +32,27 @@ class Outcome(Struct, frozen=True, kw_only=True):
     true: Decimal
 
 
-def outcome(seen, unseen):
-    """The command's own arithmetic, on costs that are already known."""
-    total = sum(seen) * len(unseen) / len(seen)
-    low, high = range_factors(seen, Decimal(len(unseen)))
-    return Outcome(p10=total * low, p90=total * high, true=sum(unseen))
+class Cut(Struct, frozen=True, kw_only=True):
+    """Logged days, and what a later period really cost."""
+
+    seen: tuple[Decimal, ...]
+    away: range  # The period's days, counted from the last logged one.
+    true: Decimal
+
+    @property
+    def total(self):
+        return sum(self.seen) * len(self.away) / len(self.seen)
 
 
 def coverage(outcomes):
     return sum(each.p10 <= each.true <= each.p90 for each in outcomes) / len(outcomes)
+
+
+def outcome(seen, unseen):
+    """The command's own arithmetic, on sessions whose costs are already known."""
+    total = sum(seen) * len(unseen) / len(seen)
+    low, high = session_factors(seen, len(unseen))
+    return Outcome(p10=total * low, p90=total * high, true=sum(unseen))
 
 
 def pilots(costs, size, draws, seed=0):
@@ -51,40 +60,6 @@ def pilots(costs, size, draws, seed=0):
     chance = random.Random(seed)
     orders = [chance.sample(costs, len(costs)) for _ in range(draws)]
     return [outcome(order[:size], order[size:]) for order in orders]
-
-
-def made_calendars(costs, draws, seed=0):
-    """28 days forecast the next 91. A person works on weekdays, takes one in ten off, and runs 1 to 7 real sessions."""
-    chance = random.Random(seed)
-
-    def days(count):
-        works = [day % 7 < 5 and chance.random() > 0.1 for day in range(count)]
-        return [sum(chance.choices(costs, k=chance.randint(1, 7) * at_work), Decimal(0)) for at_work in works]
-
-    return [outcome(days(28), days(91)) for _ in range(draws)]
-
-
-def real_calendar(sessions):
-    """Cut the logs after each day that has calls, and forecast the rest of them with the command itself."""
-    days = sorted({_day(call) for session in sessions for call in session.calls})
-    outcomes = []
-    for last_seen in days[1:-1]:
-        first = last_seen + timedelta(days=1)
-        request = ForecastRequest(from_day=first, to_day=days[-1])
-        answer = forecast(request, PRICES, InMemoryLedger(_between(sessions, date.min, last_seen)))
-        costing = request.costing(RateResolver(PRICES))
-        true = sum(group.cost for session in _between(sessions, first, date.max) for group in costing.price(session))
-        outcomes.append(Outcome(p10=answer.p10, p90=answer.p90, true=true))
-    return outcomes
-
-
-def _day(call):
-    return datetime.fromtimestamp(call.at, UTC).date()
-
-
-def _between(sessions, first, last):
-    parts = (replace(s, calls=[call for call in s.calls if first <= _day(call) <= last]) for s in sessions)
-    return [part for part in parts if part.calls]
 
 
 def session_costs(sessions):
@@ -98,18 +73,91 @@ def benchmark_costs(tables, agent):
     for row in rows_of(tables / "totals.tsv"):
         if row["agent"] == agent:
             sent, read, output = (int(row[name] or 0) for name in ("prompt_tokens", "cache_read", "output"))
-            by_model[row["model"]].append(Decimal(10 * (sent - read) + read + 50 * output))
+            by_model[row["model"]].append(_at_one_set_of_rates(sent, read, output))
     return [costs for costs in by_model.values() if len(costs) >= 100]
 
 
-def people(logs, tables):
-    """The sessions of each repository, and of each agent that people used for their own work."""
-    paths = defaultdict(list)
-    for row in rows_of(logs / "expected.tsv"):
-        if not row["path"].startswith("openai-chat"):
-            paths[row["repository"]].append(logs / row["path"])
-    tabled = tabled_sessions(tables)
-    return [read_sessions(*own) for own in paths.values()] + [tabled["codex (table)"], tabled["opencode (table)"]]
+def _at_one_set_of_rates(sent, read, output):
+    return Decimal(10 * (sent - read) + read + 50 * output)
+
+
+def calendars(tables):
+    """Each person's spending, by the day's ordinal."""
+    people = defaultdict(Counter)
+    for row in rows_of(tables / "days.tsv"):
+        people[row["person"]][date.fromisoformat(row["day"]).toordinal()] = Decimal(row["share"])
+    return dict(people)
+
+
+def cuts(team, logged=30, ahead=30):
+    """One for each week within everyone's records, if its logs hold any spending. The period may hold none."""
+    days = [sum(person[day] for person in team) for day in range(max(map(min, team)), min(map(max, team)) + 1)]
+    return [
+        Cut(seen=tuple(map(Decimal, days[end - logged : end])), away=range(1, ahead + 1), true=sum(days[end:][:ahead]))
+        for end in range(logged, len(days) - ahead + 1, 7)
+        if any(days[end - logged : end])
+    ]
+
+
+@functools.cache
+def _factors(cut, drift):
+    return period_factors(cut.seen, cut.away, drift=drift)
+
+
+def period_outcome(cut, drift, growth=1):
+    low, high = _factors(cut, drift)
+    return Outcome(p10=cut.total * low, p90=cut.total * high, true=cut.true / growth)
+
+
+def fitted_drift(people):
+    """The drift whose range holds nearest to 8 in 10 next months. Each person counts once.
+
+    These people's use grew fast, which is no trend for others. So the months are first divided by the median growth.
+    """
+    months = [cuts([person]) for person in people]
+    growth = median(median(cut.true / cut.total for cut in own) for own in months)
+    held = {}
+    for drift in count(DRIFT_STEP, DRIFT_STEP):
+        held[drift] = mean(coverage([period_outcome(cut, drift, growth) for cut in own]) for own in months)
+        if held[drift] >= 0.8:
+            break
+    return min(held, key=lambda tried: abs(held[tried] - 0.8))
+
+
+def periods(people, size=1, logged=30, ahead=30, keep=lambda cut: True):
+    """The periods of teams of `size`, each with the drift of the people who are not in it. At most 20 teams."""
+    teams = list(combinations(people, size))
+    outcomes = []
+    for team in random.Random(0).sample(teams, min(len(teams), 20)):
+        drift = fitted_drift([people[name] for name in people if name not in team])
+        outcomes += [period_outcome(cut, drift) for cut in cuts([people[n] for n in team], logged, ahead) if keep(cut)]
+    return outcomes
+
+
+def works_most_days(cut):
+    return sum(map(bool, cut.seen)) >= 20
+
+
+def active_day_costs(tables):
+    """What a day with calls cost each user of Claude Code, on average."""
+    people = defaultdict(Counter)
+    with gzip.open(tables / "people.tsv.gz", "rt", newline="") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            if row["agent"] == "claude-code" and row["time"]:
+                new, written, read, output = (
+                    int(row[n] or 0) for n in ("input", "cache_write", "cache_read", "output")
+                )
+                day = int(row["time"]) // 86_400
+                people[row["person"]][day] += _at_one_set_of_rates(new + written + read, read, output)
+    return [days.total() / len(days) for days in people.values()]
+
+
+def teams_from_a_few(costs, logged, draws):
+    """A few people forecast everyone. Their days are even and do not drift, so only the doubt about people is left."""
+    chance = random.Random(0)
+    low, high = period_factors([Decimal(1)] * 1000, range(1000), logged_users=logged, users=len(costs), drift=0)
+    means = [mean(chance.sample(costs, logged)) for _ in range(draws)]
+    return [Outcome(p10=seen * low, p90=seen * high, true=mean(costs)) for seen in means]
 
 
 def _print_row(name, outcomes):
@@ -119,12 +167,21 @@ def _print_row(name, outcomes):
 
 
 def main(logs, tables):
+    people = calendars(tables)
+    print(f"The drift of all {len(people)} people is {fitted_drift(people.values())}.")
     print("| Sample | Forecasts | In the range | Above p90 | Median p90 / p10 |")
+    _print_row("A person's next 30 days", periods(people))
+    _print_row("The same, with calls on 20 days or more", periods(people, keep=works_most_days))
+    _print_row("15 days from 15", periods(people, logged=15, ahead=15))
+    _print_row("90 days from 30", periods(people, ahead=90))
+    _print_row("A team of 3's next 30 days", periods(people, size=3))
+    everyone = active_day_costs(tables)
+    for logged in (1, 5):
+        _print_row(f"{len(everyone)} people from {logged}", teams_from_a_few(everyone, logged, 1000))
     costs = {name: session_costs(sessions) for name, sessions in logged_sessions(logs).items()}
-    coding = costs["claude-code"] + costs["codex"]
     pools = {
         "Billed mini-swe-agent runs": [costs["openai-chat"]],
-        "Claude Code and Codex": [coding],
+        "Claude Code and Codex": [costs["claude-code"] + costs["codex"]],
         "ProgramBench": benchmark_costs(tables, "mini-swe-agent@programbench"),
         "apiflow": benchmark_costs(tables, "apiflow"),
     }
@@ -133,9 +190,6 @@ def main(logs, tables):
             draws = 1000 // len(groups)
             outcomes = [each for seed, group in enumerate(groups) for each in pilots(group, size, draws, seed)]
             _print_row(f"{name} ({len(groups)}), a pilot of {size}", outcomes)
-    _print_row("Made calendars", made_calendars(coding, 1000))
-    calendars = [real_calendar(sessions) for sessions in people(logs, tables)]
-    _print_row(f"Real calendars ({sum(map(bool, calendars))})", [each for own in calendars for each in own])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Forecast a budget from logs: so many more sessions, or a period at the logs' pace."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
 from decimal import Decimal
@@ -14,18 +14,18 @@ from loopcost.costing.planned.volume import share
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.answers import PricesUsed
-from loopcost.operations.forecast.ranges import range_factors
+from loopcost.operations.forecast.ranges import period_factors, session_factors
 from loopcost.operations.forecast.sample import Sample
 from loopcost.operations.forecast.schema import Forecast, ForecastRequest, LoggedSample, Month
 from loopcost.prices.catalog import PriceSnapshot
+from loopcost.prices.charges import list_total
 
+USE_CHANGES = (
+    "The range is wide because use changes from month to month. No trend is assumed: if use is growing, expect more."
+)
 _ENOUGH_SESSIONS = 10
 _ENOUGH_DAYS = 14
 _LONGEST_QUIET_DAYS = 14
-_UNDATED = CostWarning(
-    code="undated_calls",
-    message="Some calls have no time, and count towards the logged days. If they ran on others, the pace is too high.",
-)
 
 
 @exact
@@ -33,64 +33,88 @@ def forecast(
     request: ForecastRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS
 ) -> Forecast:
     rates = RateResolver(prices, at=str(request.from_day) if request.from_day else request.at, terms=request.terms)
-    sample = Sample(request, rates, ledger)
     if request.from_day and request.to_day:
+        # A period that has begun may have started before a logged model was on sale.
+        sample = Sample(request, rates, ledger, at=min(max(request.from_day, prices.today), request.to_day))
         return _of_period(request, _days(request.from_day, request.to_day), sample, rates)
-    return _of_sessions(request, sample, rates)
+    return _of_sessions(request, Sample(request, rates, ledger, at=rates.at), rates)
 
 
 def _of_sessions(request: ForecastRequest, sample: Sample, rates: RateResolver) -> Forecast:
     users, logged = request.users or 1, len(sample.by_session)
     sessions = (request.sessions or 0) * users
-    day = rates.day
-    priced = next(sample.stretches(_days(day, day + min(timedelta(days=6), date.max - day))))  # Each weekday once.
-    total = share(priced.cost * sessions, logged)
-    low, high = range_factors(list(sample.by_session.values()), Decimal(sessions))
+    total = share(sample.bill.cost * sessions, logged)
+    low, high = session_factors(list(sample.by_session.values()), sessions)
+    doubts = [
+        *_check_sessions(logged),
+        *_check_users(users, sample.logged_users, "How they differ is not in the range"),
+    ]
+    caveats = sample.caveats(doubts, notes=[])
     return Forecast(
         currency=rates.currency,
         total=total,
         p10=total * low,
         p90=total * high,
-        list_cost=share(priced.list_cost * sessions, logged),
-        is_floor=sample.is_floor,
-        may_be_high=sample.may_be_high,
-        notes=sample.notes,
+        list_cost=share(sample.bill.list_cost * sessions, logged),
+        is_floor=caveats.is_floor,
+        may_be_high=caveats.may_be_high,
         sessions=sessions,
         users=users,
-        logged=LoggedSample(sessions=logged, users=1),
+        logged=LoggedSample(sessions=logged, users=sample.logged_users),
         prices=PricesUsed.by(rates, sample.tariffs),
-        warnings=[*_check_sessions(logged), *_check_users(users, 1), *sample.warnings, *_changes_ahead(sample, rates)],
+        notes=caveats.notes,
+        warnings=[*caveats.warnings, *_changes_ahead(sample, rates)],
     )
 
 
 def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates: RateResolver) -> Forecast:
     logged_days, logged = _logged_days(request, sample, rates.prices.today), len(sample.by_session)
-    users = request.users or request.logged_users
-    logged_user_days = len(logged_days) * request.logged_users
+    users, logged_user_days = request.users or sample.logged_users, len(logged_days) * sample.logged_users
+    away = {day: max((logged_days[0] - day).days, (day - logged_days[-1]).days, 0) for day in days}
+    # The logs show what their own people spent on their own days. Everyone else, and every other day, is forecast.
+    unlogged_users = {day: users if away[day] else max(users - sample.logged_users, 0) for day in days}
+    to_come = [day for day in days if unlogged_users[day]]
 
+    spent_in, list_spent = defaultdict[str, Decimal](Decimal), ZERO
+    for batch in sample.spent(days[0], days[-1]) if 0 in away.values() else ():
+        spent_in[_month(batch.group)] += batch.cost
+        list_spent += list_total(batch.charges)
     # Each month is divided once, and the total is the sum of the months.
-    costs: dict[str, Decimal] = {}
-    list_costs: dict[str, Decimal] = {}
-    for stretch in sample.stretches(days):
-        for month, count in _months(stretch.days).items():
-            costs[month] = costs.get(month, ZERO) + stretch.cost * count * users
-            list_costs[month] = list_costs.get(month, ZERO) + stretch.list_cost * count * users
+    costs, list_costs = defaultdict[str, Decimal](Decimal), defaultdict[str, Decimal](Decimal)
+    for stretch, bill in sample.stretches(to_come):
+        for day in stretch:
+            costs[_month(day)] += bill.cost * unlogged_users[day]
+            list_costs[_month(day)] += bill.list_cost * unlogged_users[day]
     by_month = [
-        Month(month=month, days=count, cost=share(costs[month], logged_user_days))
-        for month, count in _months(days).items()
+        Month(month=month, days=count, cost=spent_in[month] + share(costs[month], logged_user_days))
+        for month, count in Counter(map(_month, days)).items()
     ]
-    total = sum((month.cost for month in by_month), ZERO)
+
+    total, spent = sum((month.cost for month in by_month), ZERO), sum(spent_in.values(), ZERO)
     daily = [sample.by_day.get(day, ZERO) for day in logged_days]
-    low, high = range_factors(daily, Decimal(len(days) * users) / request.logged_users)
+    low, high = period_factors(daily, [away[day] for day in to_come], logged_users=sample.logged_users, users=users)
+    doubts = [
+        *_check_sessions(logged),
+        *_check_pace(logged_days, sample),
+        *_check_users(users, sample.logged_users, "How they differ widens the range"),
+    ]
+    notes = {
+        USE_CHANGES: bool(to_come),
+        "Today counts with what it has cost so far.": away.get(rates.prices.today) == 0,
+        "Each user or API key that the logs name counts as one person. If that is wrong, give --logged-users.": (
+            bool(sample.people) and not request.logged_users
+        ),
+    }
+    caveats = sample.caveats(doubts, [note for note, applies in notes.items() if applies])
     return Forecast(
         currency=rates.currency,
         total=total,
-        p10=total * low,
-        p90=total * high,
-        list_cost=sum((share(cost, logged_user_days) for cost in list_costs.values()), ZERO),
-        is_floor=sample.is_floor,
-        may_be_high=sample.may_be_high,
-        notes=sample.notes,
+        p10=spent + (total - spent) * low,
+        p90=spent + (total - spent) * high,
+        spent=spent,
+        list_cost=list_spent + sum((share(cost, logged_user_days) for cost in list_costs.values()), ZERO),
+        is_floor=caveats.is_floor,
+        may_be_high=caveats.may_be_high,
         sessions=round(Decimal(logged * len(days) * users) / logged_user_days),
         users=users,
         from_day=days[0],
@@ -98,19 +122,14 @@ def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates
         by_month=by_month,
         logged=LoggedSample(
             sessions=logged,
-            users=request.logged_users,
+            users=sample.logged_users,
             first_day=logged_days[0],
             last_day=logged_days[-1],
             days=len(logged_days),
         ),
         prices=PricesUsed.by(rates, sample.tariffs),
-        warnings=[
-            *_check_sessions(logged),
-            *_check_pace(logged_days, sorted(sample.by_day)),
-            *([_UNDATED] if sample.has_undated_calls else []),
-            *_check_users(users, request.logged_users),
-            *sample.warnings,
-        ],
+        notes=caveats.notes,
+        warnings=caveats.warnings,
     )
 
 
@@ -127,8 +146,8 @@ def _days(first: date, last: date) -> list[date]:
     return [first + timedelta(days=count) for count in range((last - first).days + 1)]
 
 
-def _months(days: list[date]) -> Counter[str]:
-    return Counter(day.isoformat()[:7] for day in days)
+def _month(day: date | str) -> str:
+    return str(day)[:7]
 
 
 def _changes_ahead(sample: Sample, rates: RateResolver) -> list[CostWarning]:
@@ -146,7 +165,7 @@ def _check_sessions(logged: int) -> Iterator[CostWarning]:
         yield CostWarning(code="few_sessions", message=message)
 
 
-def _check_pace(logged_days: list[date], busy_days: list[date]) -> Iterator[CostWarning]:
+def _check_pace(logged_days: list[date], sample: Sample) -> Iterator[CostWarning]:
     if (count := len(logged_days)) < _ENOUGH_DAYS:
         message = (
             f"The logs cover {'one day' if count == 1 else f'{count} days'}, and every day of the period is taken to "
@@ -154,7 +173,8 @@ def _check_pace(logged_days: list[date], busy_days: list[date]) -> Iterator[Cost
             "with --since and --until."
         )
         yield CostWarning(code="few_days", message=message)
-    marks = [logged_days[0].toordinal() - 1, *map(date.toordinal, busy_days), logged_days[-1].toordinal() + 1]
+    busy_days = sorted(map(date.toordinal, sample.by_day))
+    marks = [logged_days[0].toordinal() - 1, *busy_days, logged_days[-1].toordinal() + 1]
     quiet, before = max((after - before - 1, before) for before, after in pairwise(marks))
     if quiet > _LONGEST_QUIET_DAYS:
         message = (
@@ -162,13 +182,17 @@ def _check_pace(logged_days: list[date], busy_days: list[date]) -> Iterator[Cost
             "pace. If that is not typical, choose typical days with --since and --until."
         )
         yield CostWarning(code="quiet_days", message=message)
+    if sample.has_undated_calls:
+        message = (
+            "Some calls have no time, and count towards the logged days. If they ran on others, the pace is too high."
+        )
+        yield CostWarning(code="undated_calls", message=message)
 
 
-def _check_users(users: int, logged_users: int) -> Iterator[CostWarning]:
+def _check_users(users: int, logged_users: int, effect: str) -> Iterator[CostWarning]:
     if users > logged_users:
         logged = "the logged one" if logged_users == 1 else f"the {logged_users:,} logged ones"
         message = (
-            f"All {users:,} people are taken to work like {logged}. People differ by more than the range shows, so "
-            "log several who are typical."
+            f"All {users:,} people are taken to cost as much as {logged}, on average. {effect}, so log more of them."
         )
         yield CostWarning(code="users_assumed_alike", message=message)

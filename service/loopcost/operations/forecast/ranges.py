@@ -1,7 +1,7 @@
-"""How far a total may lie from its forecast. Nothing is drawn at random, and no float is used.
+"""How far a total may lie from its forecast, as its 10th and 90th percentile over that forecast.
 
-Two doubts add up: the sample's mean may be off, and so may the mean of what is to come. Costs have a long upper tail,
-so each mean is taken to be log-normal. tests/tools/accuracy/forecast_backtest.py measures how often the range holds.
+Costs have a long upper tail, so each doubt is taken to be log-normal, and the variances of their logarithms add up.
+tests/tools/accuracy/forecast_backtest.py fits `DRIFT`, and measures how often the ranges hold.
 """
 
 from collections.abc import Sequence
@@ -9,27 +9,60 @@ from decimal import Context, Decimal, localcontext
 
 from loopcost.core.money import ZERO
 
+# What a month's change of use adds to the variance, for someone whose days all cost the same.
+DRIFT = Decimal("0.4")
+# Logs of a day or two in a month would otherwise give a range of a millionfold.
+_MOST_DRIFT = Decimal(9)
+# The variance of people's costs over their squared mean. One person in ten then costs over 2.2 times the mean, and
+# Anthropic reports $30 a day against a mean of $13 (code.claude.com/docs/en/costs).
+_PEOPLE_VARIANCE = 2
+# A small sample usually misses the rare costly session, and so looks steadier than it is. One imagined observation
+# with this variance, as a multiple of the squared mean, is added to it. A large sample outweighs it.
+_PRIOR_VARIANCE = 2
 _WORKING_DIGITS = Context(prec=20)
 _SHOWN_DIGITS = Context(prec=4)
 _ONE = Decimal(1)
 _NORMAL_P90 = Decimal("1.2815516")
-# A small sample usually misses the rare costly session, and so looks steadier than it is. One imagined observation
-# with this variance, as a multiple of the squared mean, is added to it. A large sample outweighs it.
-_PRIOR_VARIANCE = 2
 
 
-def range_factors(sample: Sequence[Decimal], to_come: Decimal) -> tuple[Decimal, Decimal]:
-    """The 10th and 90th percentile of the sum of `to_come` more costs like these, as multiples of its forecast."""
+def session_factors(sessions: Sequence[Decimal], to_come: int) -> tuple[Decimal, Decimal]:
+    """For the sum of `to_come` more sessions like these. Their mean may be off, and so may that of those to come."""
     with localcontext(_WORKING_DIGITS):
-        count, mean = len(sample), sum(sample, ZERO) / len(sample)
-        squares = [(cost / mean - 1) ** 2 for cost in sample] if mean else []
-        variance = (sum(squares, ZERO) + _PRIOR_VARIANCE) / count
-        of_sample, of_future = (1 + variance / count).ln(), (1 + variance / to_come).ln()
-        width = _student_p90(_degrees_of_freedom(squares, count)) * (of_sample + of_future).sqrt()
+        variance, squares = _variance(sessions)
+        of_sample, of_future = (1 + variance / len(sessions)).ln(), (1 + variance / to_come).ln()
+        width = _student_p90(_degrees_of_freedom(squares, len(sessions))) * (of_sample + of_future).sqrt()
         # A sample's mean is more often too low than too high, and its variance is then too low as well.
-        centre = of_sample - of_future / 2
-        low, high = _SHOWN_DIGITS.exp(centre - width), _SHOWN_DIGITS.exp(centre + width)
-    return min(low, _ONE), max(high, _ONE)
+        return _ends(of_sample - of_future / 2, width)
+
+
+def period_factors(
+    days: Sequence[Decimal], away: Sequence[int], *, logged_users: int = 1, users: int = 1, drift: Decimal = DRIFT
+) -> tuple[Decimal, Decimal]:
+    """For days to come at the pace of these `days`. `away` has each one's distance from the nearest logged day."""
+    if not away:
+        return _ONE, _ONE
+    with localcontext(_WORKING_DIGITS):
+        variance, _ = _variance(days)
+        of_chance = (1 + variance / len(days)).ln() + (1 + variance / len(away)).ln()
+        # Counted from the middle of the logs' last month. Over less than a month, real use changes hardly less.
+        months = max((15 + Decimal(sum(away)) / len(away)) / 30, _ONE)
+        # People whose days are uneven also change their pace more. A team's days are more even than one person's.
+        of_drift = min(drift * (1 + variance) * months, _MOST_DRIFT)
+        of_people = (1 + _PEOPLE_VARIANCE * abs(_ONE / logged_users - _ONE / users)).ln()
+        # A few people cost most of a team's total, and a small group usually has none of them.
+        centre = of_people / 2 if users > logged_users else -of_people / 2
+        return _ends(centre, _NORMAL_P90 * (of_chance + of_drift + of_people).sqrt())
+
+
+def _variance(costs: Sequence[Decimal]) -> tuple[Decimal, list[Decimal]]:
+    """Over the squared mean, and the squares that it is the mean of."""
+    mean = sum(costs, ZERO) / len(costs)
+    squares = [(cost / mean - 1) ** 2 for cost in costs] if mean else []
+    return (sum(squares, ZERO) + _PRIOR_VARIANCE) / len(costs), squares
+
+
+def _ends(centre: Decimal, width: Decimal) -> tuple[Decimal, Decimal]:
+    return min(_SHOWN_DIGITS.exp(centre - width), _ONE), max(_SHOWN_DIGITS.exp(centre + width), _ONE)
 
 
 def _degrees_of_freedom(squares: list[Decimal], count: int) -> Decimal:

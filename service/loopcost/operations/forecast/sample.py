@@ -2,137 +2,107 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
+from datetime import date
 from decimal import Decimal
 from itertools import groupby
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from loopcost.core.money import ZERO
 from loopcost.core.refusals import Unpriceable
-from loopcost.core.warnings import CostWarning
-from loopcost.costing.checks import EQUAL_TOKENS
-from loopcost.costing.logged.doubts import lowers, raises
-from loopcost.costing.logged.replayed_calls import Replayer, target_of
+from loopcost.core.warnings import CostWarning, distinct
+from loopcost.costing.bill import Bill
+from loopcost.costing.logged.costs import LogCosting
+from loopcost.costing.logged.doubts import Caveats
+from loopcost.costing.logged.pricing import PricedCalls
+from loopcost.costing.logged.what_if import WhatIf
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import Call, LoggedSession
 from loopcost.logs.selection import SelectedLogs
-from loopcost.operations.log_request import LogRequest
-from loopcost.prices.charges import list_total
-from loopcost.prices.tariff import Tariff
-
-_DAY_SECONDS = 86_400
-_FIRST_DAY_OF_TIME = date(1970, 1, 1)
-# These are about the calls as they ran, so they are not taken from calls that were moved to another day or model.
-_OF_THE_LOGGED_CALLS = {"reported_cost_higher", "reported_cost_lower", "unused_map"}
-# These hold for one day's rates. A forecast prices the hours and the changes that they warn of.
-_OF_ONE_DAY = {"time_of_day_prices", "price_change_ahead"}
-
-
-class Stretch(Struct, frozen=True, kw_only=True):
-    """Days in a row on which no logged model's rates change, and what all the logs cost at those rates."""
-
-    days: list[date]
-    cost: Decimal
-    list_cost: Decimal
+from loopcost.operations.forecast.schema import ForecastRequest
+from loopcost.prices.tariff import Moment, Tariff
 
 
 class Sample:
-    """Reads the logs once when it is made, at the rates of `rates.at`, and once more for each stretch.
+    """Reads the logs once when it is made, at the rates of `at`, and once more for each other question.
 
-    Its warnings and tariffs are whole once the stretches have been priced.
+    Its caveats and tariffs are whole once those questions have been asked.
     """
 
-    def __init__(self, request: LogRequest, rates: RateResolver, ledger: SelectedLogs) -> None:
-        self._rates, self._ledger, self._period = rates, ledger, request.period()
-        self._target = target_of(request.model, request.provider, rates)
-        self._as_logged = replace(request, model=None).costing(rates, rates.at)
-        self._request = replace(request, model=self._target.id, provider=None, map=None) if self._target else request
+    def __init__(self, request: ForecastRequest, rates: RateResolver, ledger: SelectedLogs, at: Moment) -> None:
+        self._request, self._rates, self._ledger, self._period = request, rates, ledger, request.period()
         self._kinds_of_call: dict[tuple[str, str, str], Call] = {}
-        self.has_undated_calls = self._has_peak_hours = False
+        self._at, self.bill = at, Bill()
         self.by_session: defaultdict[str, Decimal] = defaultdict(Decimal)
         self.by_day: defaultdict[date, Decimal] = defaultdict(Decimal)  # Only days that have priced calls.
-        self.tariffs: set[Tariff] = set()
-        self.warnings: list[CostWarning] = []
-        self.notes = self._as_logged.caveats(ledger.findings).notes  # With no call priced yet, only the files' own.
-        self._read()
-
-    @property
-    def is_floor(self) -> bool:
-        return lowers(warning.code for warning in self.warnings)
-
-    @property
-    def may_be_high(self) -> bool:
-        return raises(warning.code for warning in self.warnings)
-
-    def stretches(self, days: list[date]) -> Iterator[Stretch]:
-        for _, alike in groupby(days, self._tariffs_on):
-            yield self._priced_on(list(alike))
-
-    def _read(self) -> None:
-        costing = self._request.costing(self._rates, self._rates.at) if self._target else self._as_logged
-        replayer = Replayer(self._target)
-        for logged in self._ledger.sessions():
-            if self._target:
-                self._as_logged.price(logged)  # For what it says of the log's own costs.
-            session = self._moved(logged, replayer)
-            self._kinds_of_call |= {(call.model, call.seller, call.service_tier): call for call in session.calls}
-            priced = costing.price(session, self._day_of)
-            self.by_session[logged.name] += sum(group.cost for group in priced)
-            for group in priced:
-                if group.group:
-                    self.by_day[date.fromisoformat(group.group)] += group.cost
-                else:
-                    self.has_undated_calls = True
+        self.has_undated_calls = False
+        self.people: set[str] = set()
+        costing = request.costing(rates, at, WhatIf())
+        for session in ledger.sessions():
+            self._add(session, costing)
         if not costing.tariffs_used:
             detail = f"No call could be priced. {costing.unpriced()[0].reason} Give a model to price them on."
             raise Unpriceable("unknown_model", detail, "model")
-        models = [tariff.model for tariff in costing.tariffs_used if tariff.model]
-        self._has_peak_hours = any(period.peak_hours for model in models for period in model.prices)
-        self.warnings = [
-            *([EQUAL_TOKENS] if self._moves_any_call() else []),
-            *(warning for warning in replayer.warnings() if warning.code not in _OF_ONE_DAY),
-            *(w for w in self._as_logged.caveats(self._ledger.findings).warnings if w.code in _OF_THE_LOGGED_CALLS),
-        ]
+        self.tariffs = costing.tariffs_used
+        self.logged_users = request.logged_users or len(self.people) or 1
+        first_day = min(filter(None, (request.since, request.from_day)), default=None)
+        self._caveats = costing.caveats(ledger.findings, first_day)
+        if target := costing.tariffs.names.target:  # A move to a model should hear that it is to be shut down.
+            self._caveats.warnings.extend(w for w in rates.tariff_of(target).warnings if w.code == "deprecated_model")
 
-    def _tariffs_on(self, day: date) -> list[Tariff | None]:
-        tariffs = map(self._request.costing(self._rates, day).tariff, self._kinds_of_call.values())
-        return [None if isinstance(tariff, str) else tariff for tariff in tariffs]
+    def _add(self, session: LoggedSession, costing: LogCosting) -> None:
+        costed = costing.cost(session, self._day_of)
+        self._kinds_of_call |= {(call.model, call.seller, call.service_tier): call for call in costed.calls}
+        self.people |= {call.user for call in session.calls if call.user}
+        self.by_session[session.name] += sum(batch.cost for batch in costed.priced)
+        for batch in costed.priced:
+            self.bill.add("logs", batch.model, batch.charges)
+            if batch.group:
+                self.by_day[date.fromisoformat(batch.group)] += batch.cost
+            else:
+                self.has_undated_calls = True
 
-    def _priced_on(self, days: list[date]) -> Stretch:
-        moment = self._rates.at if isinstance(self._rates.at, datetime) else days[0]
-        by_hour = self._has_peak_hours and not (isinstance(moment, datetime) or self.has_undated_calls)
-        costing = self._request.costing(self._rates, None if by_hour else moment)
-        cost = list_cost = ZERO
-        for logged in self._ledger.sessions():
-            session = self._moved(logged, Replayer())
-            calls = [_moved_into(days, call) for call in session.calls] if by_hour else session.calls
-            for group in costing.price(replace(session, calls=calls)):
-                cost += group.cost
-                list_cost += list_total(group.charges)
-        found = costing.caveats(self._ledger.findings).warnings
-        known = {(warning.code, warning.model) for warning in self.warnings}
-        self.warnings += [w for w in found if (w.code, w.model) not in known and w.code not in _OF_THE_LOGGED_CALLS]
+    def caveats(self, warnings: list[CostWarning], notes: list[str]) -> Caveats:
+        """The forecast's own, with those of the logs."""
+        return Caveats(warnings=distinct([*warnings, *self._caveats.warnings]), notes=[*self._caveats.notes, *notes])
+
+    def stretches(self, days: list[date]) -> Iterator[tuple[list[date], Bill]]:
+        """Days in a row on which no logged model's rates change, and the bill of all the logs at those rates."""
+        for tariffs, alike in groupby(days, self._tariffs_on):
+            stretch = list(alike)
+            yield stretch, self.bill if tariffs == self._tariffs_on(self._at) else self._bill_on(stretch[0])
+
+    def _bill_on(self, day: date) -> Bill:
+        costing, bill = self._request.costing(self._rates, day, WhatIf()), Bill()
+        for session in self._ledger.sessions():
+            for batch in costing.price(session):
+                bill.add("logs", batch.model, batch.charges)
+        self._learn_from(costing)
+        return bill
+
+    def spent(self, first: date, last: date) -> Iterator[PricedCalls]:
+        """The calls of these days as `usage` prices them. `model` stands in only where their own has no price."""
+        seconds = replace(self._period, since=first, until=last).seconds()
+        own, stand_in = replace(self._request, model=None).costing(self._rates), self._request.costing(self._rates)
+        for session in self._ledger.sessions():
+            parts: defaultdict[LogCosting, list[Call]] = defaultdict(list)
+            for call in session.calls:
+                if call.at is not None and call.at in seconds:
+                    parts[stand_in if isinstance(own.tariffs.of(call), str) else own].append(call)
+            for costing, calls in parts.items():
+                yield from costing.price(LoggedSession(name=session.name, calls=calls), self._day_of)
+        self._learn_from(own)
+        self._learn_from(stand_in)
+
+    def _learn_from(self, costing: LogCosting) -> None:
         self.tariffs |= costing.tariffs_used
-        return Stretch(days=days, cost=cost, list_cost=list_cost)
+        known = {(warning.code, warning.model) for warning in self._caveats.warnings}
+        known.add(("unused_map", None))  # Only the first reading is of all the calls.
+        found = costing.caveats(self._ledger.findings).warnings
+        self._caveats.warnings.extend(warning for warning in found if (warning.code, warning.model) not in known)
 
-    def _moved(self, logged: LoggedSession, replayer: Replayer) -> LoggedSession:
-        return replayer.moved_to(self._target, logged, self._as_logged) if self._target else logged
-
-    def _moves_any_call(self) -> bool:
-        logged = map(self._as_logged.tariff, self._kinds_of_call.values())
-        target = self._target
-        return target is not None and any(isinstance(own, str) or own.id != target.id for own in logged)
+    def _tariffs_on(self, day: Moment) -> list[Tariff | None]:
+        tariffs = map(self._request.costing(self._rates, day, WhatIf()).tariffs.of, self._kinds_of_call.values())
+        return [None if isinstance(tariff, str) else tariff for tariff in tariffs]
 
     def _day_of(self, call: Call) -> str:
         return "" if call.at is None else self._period.day_of(call.at).isoformat()
-
-
-def _moved_into(days: list[date], call: Call) -> Call:
-    """The call at its own time of day, and on its own weekday if the days have one, so that peak hours still hold."""
-    if call.at is None:
-        return call
-    first = (days[0] - _FIRST_DAY_OF_TIME) // timedelta(days=1)
-    logged_day, second = divmod(call.at, _DAY_SECONDS)
-    return replace(call, at=(first + (logged_day - first) % 7 % len(days)) * _DAY_SECONDS + second)

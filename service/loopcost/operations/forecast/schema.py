@@ -20,7 +20,7 @@ class ForecastRequest(LogRequest, frozen=True, kw_only=True):
     from_day: date | None = None
     to_day: date | None = None
     users: Count | None = None  # As many as were logged, if it is left out.
-    logged_users: Count = 1
+    logged_users: Count | None = None  # As many as the logs name, or else one, if it is left out.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -28,7 +28,7 @@ class ForecastRequest(LogRequest, frozen=True, kw_only=True):
             self._check_period()
         elif self.from_day or self.to_day:
             raise FieldError("sessions", "Give a number of sessions or a period, not both.")
-        elif self.logged_users != 1:
+        elif self.logged_users not in (None, 1):
             detail = "The number of logged users sets the pace of a period. Leave it out beside a number of sessions."
             raise FieldError("logged_users", detail)
 
@@ -68,6 +68,7 @@ class Forecast(Answer, frozen=True, kw_only=True):
     total: Decimal
     p10: Decimal
     p90: Decimal
+    spent: Decimal | None = None  # What the logs already show inside a period. The three figures above include it.
     list_cost: Decimal  # `total` in US dollars, without terms.
     is_floor: bool
     may_be_high: bool
