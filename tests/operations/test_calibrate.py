@@ -1,3 +1,4 @@
+import io
 import json
 from fractions import Fraction
 
@@ -155,7 +156,7 @@ any_waits = st.lists(st.sampled_from([0, 15, 301, 4000, 10**6]), min_size=1, max
 @given(any_prompts, any_waits, st.sampled_from(["5m", "1h", None]))
 def test_any_log_gives_a_scenario_that_sends_as_many_tokens(prompts, waits, cache):
     with Ledger() as ledger:
-        ledger.add_file("log", [lines(*history("s", prompts, waits=waits, cache=cache)).encode()])
+        ledger.add_file("log", io.BytesIO(lines(*history("s", prompts, waits=waits, cache=cache)).encode()))
         scenario = json.loads(to_json(calibrate(CalibrateRequest(), PRICES, ledger).scenario))
     sent = sum(line["quantity"] for line in ask("estimate", **scenario)["lines"] if line["meter"] != "output")
     assert abs(sent - sum(prompts)) <= 2 * len(prompts)

@@ -8,7 +8,8 @@ from typing import Any
 import click
 import msgspec
 
-from loopcost.cli.log_options import PATHS_HELP, as_model_option, ask_about_logs, log_options
+from loopcost.cli.log_options import PATHS_HELP, as_model_option, ask_about_logs, hedged, log_options
+from loopcost.cli.options import GroupedCommand
 from loopcost.cli.terminal import print_table, print_warnings, say
 from loopcost.core.currencies import for_people
 from loopcost.core.money import plain
@@ -17,10 +18,10 @@ from loopcost.operations.registry import CALIBRATE
 from loopcost.scenario.schema import MixEntry
 
 
-@click.command(epilog=PATHS_HELP)
+@click.command(cls=GroupedCommand, epilog=PATHS_HELP)
 @as_model_option
 @log_options
-@click.option("--json", "as_json", is_flag=True, help="Print the scenario, for estimate, compare and advice.")
+@click.option("--json", "as_json", is_flag=True, help="Print the scenario, for estimate and compare.")
 def calibrate(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
     """Turn logs into a scenario that holds numbers only."""
     print_calibration(ask_about_logs(CALIBRATE, paths, flags), as_json)
@@ -28,25 +29,29 @@ def calibrate(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
 
 def print_calibration(found: Calibration, as_json: bool) -> None:
     """Beside JSON, the words go to standard error, where whoever saves the file still sees them."""
-    money, tell = partial(for_people, currency=found.currency), partial(say, aside=as_json)
-    if as_json:
-        # Shares are no money, and read best as the numbers that they are.
-        as_numbers = msgspec.json.Encoder(decimal_format=_as_number)
-        click.echo(msgspec.json.format(as_numbers.encode(found.scenario)))
-    else:
-        print_table(
-            (">Sessions", ">Steps", ">Initial", ">Added", ">Output", "Other model"), map(_row, found.scenario.mix)
-        )
-        if any(entry.same_session for entry in found.scenario.mix):
-            say("A row with + holds further calls of the sessions above it, such as a subagent's on another model.")
-        say(f"The scenario's model is {found.scenario.model}. Add --json to print it for estimate, compare and advice.")
-    logged = f"{'at least ' if found.is_floor and not found.may_be_high else ''}{money(found.logged_mean)}"
-    tell(f"At today's rates, the mean session costs {logged} in the logs, and {money(found.simulated_mean)} here.")
+    tell = partial(say, aside=as_json)
+    tell(
+        f"At today's rates, the mean session costs {hedged(found.logged_mean, found)} in the logs, "
+        f"and {for_people(found.simulated_mean, found.currency)} in the scenario."
+    )
+    if not as_json:
+        say("Add --json to print the scenario, for estimate and compare.")
     if found.sessions > 1:
         tell(f"The scenario is all {found.sessions:,} sessions together, and --per-day would repeat all of them.")
     tell("For a team's month: loopcost estimate FILE --users 40 --sessions-per-day 4")
     tell("For a period at the logs' own pace, with a range: loopcost forecast PATH --from DAY --to DAY --users 40")
+    tell("For ways to cut the cost, each priced on the logs themselves: loopcost advice --logs PATH")
     print_warnings(found.warnings, aside=as_json)
+    if as_json:
+        # Shares are no money, and read best as the numbers that they are.
+        as_numbers = msgspec.json.Encoder(decimal_format=_as_number)
+        click.echo(msgspec.json.format(as_numbers.encode(found.scenario)))
+        return
+    say()
+    print_table((">Sessions", ">Steps", ">Initial", ">Added", ">Output", "Other model"), map(_row, found.scenario.mix))
+    say(f"The scenario's model is {found.scenario.model}.")
+    if any(entry.same_session for entry in found.scenario.mix):
+        say("A row with + holds further calls of the sessions above it, such as a subagent's on another model.")
 
 
 def _row(entry: MixEntry) -> tuple[object, ...]:

@@ -3,18 +3,19 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, Protocol, TypeVar, get_args
 
 import click
 
 from loopcost import local
-from loopcost.cli.options import terms_of, terms_options
+from loopcost.cli.options import terms_of, terms_options, together, under
+from loopcost.core.currencies import for_people
 from loopcost.logs.formats import Format
 from loopcost.operations.log_request import LogRequest, map_from_text
 from loopcost.operations.registry import LogOperation
 
-_F = TypeVar("_F", bound=Callable[..., Any])
 _L = TypeVar("_L", bound=LogRequest)
 _A = TypeVar("_A")
 
@@ -22,27 +23,26 @@ PATHS_HELP = (
     "Each PATH is a file of JSON or JSON Lines, plain or packed with gzip or zstd; a folder to search for such files; "
     "or - for standard input. With no PATH, the usual folders of Claude Code and Codex are read."
 )
-as_model_option = click.option("--model", help="Price every call as this model, with its tokens as logged.")
-
-
-def log_options(command: _F) -> _F:
-    path = click.Path(exists=True, allow_dash=True, path_type=Path)
-    for decorate in (
-        terms_options,
-        click.option("--timezone", metavar="ZONE", help="Where days start and end: Europe/Istanbul. UTC by default."),
-        click.option("--until", metavar="DAY", help="Leave out the calls after this day: 2026-09-30."),
-        click.option("--since", metavar="DAY", help="Leave out the calls before this day: 2026-09-01."),
-        click.option(
-            "--map", multiple=True, metavar="NAME=MODEL", help="Price a logged name as this model. Repeatable."
-        ),
-        click.option("--provider", metavar="SELLER", help="Price each call's own model at this seller."),
-        click.option(
-            "--format", type=click.Choice(get_args(Format)), help="Of records whose own marks do not tell it."
-        ),
-        click.argument("paths", metavar="[PATH]...", nargs=-1, type=path),
-    ):
-        command = decorate(command)
-    return command
+_which, _how = under("Which calls"), under("Their models and sellers")
+as_model_option = _how("--model", metavar="NAME", help="Price every call as this model, with its tokens as logged.")
+# What a command takes besides its paths and its own --model.
+reading_options = together(
+    _how("--provider", metavar="SELLER", help="Price each call's own model at this seller."),
+    _how("--map", multiple=True, metavar="NAME=MODEL", help="Price a logged name as this model. Repeatable."),
+    _which("--since", metavar="DAY", help="Leave out the calls before this day: 2026-09-01."),
+    _which("--until", metavar="DAY", help="Leave out the calls after this day: 2026-09-30."),
+    _which("--timezone", metavar="ZONE", help="Where days start and end: Europe/Istanbul. UTC by default."),
+    _which(
+        "--format",
+        type=click.Choice(get_args(Format)),
+        metavar="NAME",
+        help=f"Of records whose own marks do not tell it: {', '.join(get_args(Format))}.",
+    ),
+)
+LOG_PATH = click.Path(exists=True, allow_dash=True, path_type=Path)
+log_options = together(
+    click.argument("paths", metavar="[PATH]...", nargs=-1, type=LOG_PATH), reading_options, terms_options
+)
 
 
 def ask_about_logs(operation: LogOperation[_L, _A], paths: Sequence[Path], flags: dict[str, Any], **own: Any) -> _A:
@@ -51,6 +51,23 @@ def ask_about_logs(operation: LogOperation[_L, _A], paths: Sequence[Path], flags
     given |= {"map": map_from_text(flags["map"]), "terms": terms_of(flags) or None}
     shared = {name: value for name, value in given.items() if value is not None}
     return local.answer_about_logs(operation, paths or None, shared | own, _progress_bar, in_workers=True)
+
+
+class _Doubted(Protocol):
+    @property
+    def currency(self) -> str: ...
+    @property
+    def is_floor(self) -> bool: ...
+    @property
+    def may_be_high(self) -> bool: ...
+
+
+def hedged(amount: Decimal, answer: _Doubted) -> str:
+    """An amount of the answer, with the side on which the real one may lie."""
+    money = for_people(amount, answer.currency)
+    if answer.may_be_high:
+        return f"roughly {money}" if answer.is_floor else f"up to {money}"
+    return f"at least {money}" if answer.is_floor else money
 
 
 @contextmanager

@@ -1,47 +1,109 @@
-"""`loopcost replay`: logged sessions, priced another way."""
+"""`loopcost replay`: logged sessions, priced another way. Advice on logs is a list of replays, and is printed here."""
 
+from collections.abc import Iterator
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
-from loopcost.cli.log_options import PATHS_HELP, ask_about_logs, log_options
-from loopcost.cli.options import json_option
-from loopcost.cli.scenario_input import cache_option, context_option, field_options, scenario_document
-from loopcost.cli.terminal import print_footer, print_json, print_lines, print_list_cost, say
+from loopcost.cli.log_options import PATHS_HELP, ask_about_logs, hedged, log_options
+from loopcost.cli.options import GroupedCommand, json_option, under
+from loopcost.cli.scenario_input import cache_option, context_option, field_options, put, scenario_document
+from loopcost.cli.terminal import print_footer, print_json, print_lines, print_list_cost, print_warnings, say
 from loopcost.core.currencies import for_people
+from loopcost.core.words import how_many
+from loopcost.operations.log_advice import LogAdvice, LogOption
 from loopcost.operations.registry import REPLAY
 from loopcost.operations.replay import Replay
 
+_EXPLAINED_OPTIONS = 4
 
-@click.command(epilog=PATHS_HELP)
-@click.option("--model", help="Another model, with its own cache rules and tiers.")
+
+@click.command(cls=GroupedCommand, epilog=PATHS_HELP)
+@under("Another model or day")("--model", metavar="NAME", help="Move the calls to it, with its cache rules and tiers.")
+@field_options("at", heading="Another model or day")
 @cache_option
-@field_options("ttl_seconds", "hit_rate", "at")
+@field_options("ttl_seconds", "hit_rate")
+@under("Prompt caching")("--or-nearest-ttl", is_flag=True, help="A model without that lifetime takes its nearest.")
 @context_option
+@field_options("max_tool_output_tokens")
 @log_options
 @json_option
-def replay(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
+def replay(paths: tuple[Path, ...], or_nearest_ttl: bool, as_json: bool, **flags: Any) -> None:
     """Price logged sessions on another model, cache lifetime or context strategy."""
     changes = scenario_document(None, flags).get("session", {})
+    if or_nearest_ttl and flags["ttl_seconds"]:
+        put(changes, "cache.or_nearest_ttl", True)
     answer = ask_about_logs(REPLAY, paths, flags, **changes, no_cache=flags["cache"] is False, at=flags["at"])
     (print_json if as_json else print_replay)(answer)
 
 
 def print_replay(answer: Replay) -> None:
     money = partial(for_people, currency=answer.currency)
-    print_lines(answer.lines, answer.cost, answer.currency)
+    figure = f"Replayed, {how_many(answer.calls, 'call')} would cost {hedged(answer.cost, answer)}"
+    if answer.saving and answer.unchanged_cost is not None:
+        effect = _effect(answer.saving, answer.saving_percent, answer.currency)
+        say(f"{figure}, against {money(answer.unchanged_cost)} with no change. The change {effect}.")
+    elif answer.saving == 0:
+        say(f"{figure}, the same as with no change.")
+        say("To find changes that save: loopcost advice --logs PATH")
+    else:
+        say(f"{figure}.")
     print_list_cost(answer.cost, answer.list_cost, answer.currency)
-    if answer.is_floor and not answer.may_be_high:
-        say("The total is a floor: the real cost is likely higher, and a saving smaller. The warnings say why.")
-    elif answer.may_be_high:
-        say("The total is rough, and so is a saving. The warnings say why.")
+    _print_doubts(answer)
+    say()
+    print_lines(answer.lines, answer.cost, answer.currency)
+    print_footer(answer.prices)
+
+
+def print_log_advice(answer: LogAdvice) -> None:
+    money = partial(for_people, currency=answer.currency)
+    savers = [option for option in answer.options if not option.costs_more][:_EXPLAINED_OPTIONS]
+    as_it_is = f"{hedged(answer.cost, answer)} for {how_many(answer.sessions, 'session')}"
+    if savers:
+        say(f"The best change {_effect(savers[0].saving, savers[0].saving_percent, answer.currency)} of {as_it_is}.")
+        say("Each change is priced by a replay of the same logs, and the savings do not add.")
+    else:
+        say(f"No change that loopcost tries saves any of {as_it_is}.")
+    for option in answer.options:
+        effect = _effect(option.saving, option.saving_percent, answer.currency)
+        if option in savers or option is answer.options[len(savers)]:
+            say()
+        if option in savers:
+            say(f"{option.summary} That {effect}, and leaves {money(option.cost)}.")
+            say(f"  Trade-off: {option.trade_off}")
+            say(f"  To replay it: {' '.join(_flags(option))}")
+        else:
+            say(f"{option.summary} That {effect}.")
+    say()
+    _print_doubts(answer)
+    print_footer(answer.prices)
+
+
+def _effect(saving: Decimal, percent: str | None, currency: str) -> str:
+    amount, share = for_people(abs(saving), currency), f" ({percent.lstrip('-')}%)" if percent else ""
+    return f"saves {amount}{share}" if saving > 0 else f"costs {amount}{share} more"
+
+
+def _print_doubts(answer: Replay | LogAdvice) -> None:
+    money = partial(for_people, currency=answer.currency)
     if answer.logged_cost is not None:
         say(f"At the rates of {answer.prices.at}, the logged calls cost {money(answer.logged_cost)}.")
-    if answer.saving == 0:
-        say("The total is the same as with no change. Try --model, --ttl-seconds or --context.")
-    elif answer.unchanged_cost is not None and answer.saving is not None:
-        effect = f"costs {money(-answer.saving)} more" if answer.saving < 0 else f"saves {money(answer.saving)}"
-        say(f"Replayed with no change, they cost {money(answer.unchanged_cost)}. Against that, this {effect}.")
-    print_footer(answer.prices, answer.warnings)
+    if answer.is_floor or answer.may_be_high:
+        say("The real cost may differ, and so may a saving. The warnings say why.")
+    options = answer.options if isinstance(answer, LogAdvice) else []
+    print_warnings([*answer.warnings, *(warning for option in options for warning in option.warnings)])
+
+
+def _flags(option: LogOption) -> Iterator[str]:
+    changes = msgspec.to_builtins(option.replay)
+    if context := changes.pop("context", None):
+        kind = context.pop("type")
+        yield f"--context {kind}:" + ",".join(f"{name}={value}" for name, value in context.items())
+    if "cache" in changes:
+        changes |= changes.pop("cache") or {"cache": True}
+    for name, value in changes.items():
+        yield f"--{name.replace('_', '-')}" + ("" if value is True else f" {value}")

@@ -12,12 +12,13 @@ import click
 import msgspec
 from msgspec.structs import asdict, replace
 
-from loopcost.cli.log_options import PATHS_HELP, as_model_option, ask_about_logs, log_options
-from loopcost.cli.options import json_option
-from loopcost.cli.terminal import print_table, print_warnings, printable, say
+from loopcost.cli.log_options import PATHS_HELP, as_model_option, ask_about_logs, hedged, log_options
+from loopcost.cli.options import GroupedCommand, json_option
+from loopcost.cli.terminal import print_table, print_warnings, say
 from loopcost.core.currencies import USD, for_people
 from loopcost.core.money import to_json
 from loopcost.core.words import how_many
+from loopcost.costing.bill import TOKEN_METERS
 from loopcost.logs.periods import zone_named
 from loopcost.operations.registry import USAGE
 from loopcost.operations.usage.groups import NAMED, Grouping
@@ -25,14 +26,14 @@ from loopcost.operations.usage.schema import GroupSpend, SessionSpend, Spend, Us
 from loopcost.reports.csv_cells import amount_cell, text_cell
 
 
-@click.command(epilog=PATHS_HELP)
+@click.command(cls=GroupedCommand, epilog=PATHS_HELP)
+@as_model_option
+@log_options
 @click.option(
     "--by",
     type=click.Choice(get_args(Grouping), case_sensitive=False),
     help="Group the calls. A week starts on Monday.",
 )
-@as_model_option
-@log_options
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV: a row for each group, or for each session.")
 @json_option
 def usage(paths: tuple[Path, ...], by: Grouping | None, as_csv: bool, as_json: bool, **flags: Any) -> None:
@@ -57,26 +58,31 @@ _GROUP_HEADINGS = {"day": "Day", "week": "Week from", "month": "Month", "project
 
 def print_usage(report: UsageReport, by: Grouping | None = None, zone: tzinfo = UTC) -> None:
     money = partial(for_people, currency=report.currency)
+    total = f"Total: {hedged(report.cost, report)} for {how_many(report.calls, 'call')}."
+    say(total + _own_figure(report))
+    if (report.cost, report.currency) != (report.list_cost, USD):
+        say(f"That is on your terms. At list prices it is {for_people(report.list_cost)}.")
+    say(f"Re-reading was {report.reread_percent}% of it, and cache misses cost {money(report.cache_miss_cost)}.")
+    print_caveats(report)
+    say()
     if by:
         heading = _GROUP_HEADINGS[by] + ("" if by in NAMED else f" ({zone})")
-        groups = [(group.key, *_figures(group), "floor" if group.is_floor else "") for group in report.groups]
+        groups = [(g.key or "(no name)", *_figures(g), "floor" if g.is_floor else "") for g in report.groups]
         print_table((heading, *_SPEND_HEADINGS, ""), groups, report.currency)
     else:
         _print_sessions(report, zone)
     models = [(spend.model, *_figures(spend)) for spend in report.by_model]
     models += [(entry.model or "(no name)", entry.calls, "unpriced") for entry in report.unpriced]
     print_table(("Model", *_SPEND_HEADINGS), models, report.currency)
-    say(
-        f"Total: {_hedge(report)}{money(report.cost)} for {how_many(report.calls, 'call')}. "
-        f"Re-reading was {report.reread_percent}% of it, and cache misses cost {money(report.cache_miss_cost)}."
-    )
-    if (report.cost, report.currency) != (report.list_cost, USD):
-        say(f"That is on your terms. At list prices it is {for_people(report.list_cost)}.")
-    if report.reported_cost is not None:
-        stating = sum(session.reported_cost is not None for session in report.by_session)
-        share = "" if stating == report.sessions else f" It covers {stating:,} of the {report.sessions:,} sessions."
-        say(f"The log's own figure, in US dollars, is {for_people(report.reported_cost)}.{share}")
-    print_caveats(report)
+
+
+def _own_figure(report: UsageReport) -> str:
+    """It stands beside ours, because a seller's export states the real bill."""
+    if report.reported_cost is None:
+        return ""
+    stating = sum(session.reported_cost is not None for session in report.by_session)
+    share = "" if stating == report.sessions else f" It covers {stating:,} of the {report.sessions:,} sessions."
+    return f" The log's own figure, in US dollars, is {for_people(report.reported_cost)}.{share}"
 
 
 def print_caveats(report: UsageReport, *, aside: bool = False) -> None:
@@ -100,14 +106,8 @@ def _figures(spend: Spend) -> tuple[object, ...]:
     return spend.calls, spend.cost, f"{spend.reread_percent}%", spend.cache_miss_cost
 
 
-def _hedge(report: UsageReport) -> str:
-    if report.may_be_high:
-        return "roughly " if report.is_floor else "up to "
-    return "at least " if report.is_floor else ""
-
-
-_TOKENS = ("input", "cache_read", "cache_write", "output")
-_COLUMNS = ("key", "cost", "currency", "calls", *(f"{meter}_tokens" for meter in _TOKENS), "unpriced_calls", "is_floor")
+_TOKENS = [f"{meter}_tokens" for meter in TOKEN_METERS]
+_COLUMNS = ("key", "cost", "currency", "calls", *_TOKENS, "unpriced_calls", "is_floor")
 
 
 def usage_csv(report: UsageReport) -> str:
@@ -120,7 +120,7 @@ def usage_csv(report: UsageReport) -> str:
     is_any_short = not rows and report.is_floor and not any(session.is_floor for session in report.by_session)
     for key, spend in rows or [(session.session, session) for session in report.by_session]:
         row = {
-            "key": printable(text_cell(key)),
+            "key": text_cell(key),
             "cost": amount_cell(spend.cost),
             "currency": report.currency,
             "calls": spend.calls,

@@ -15,10 +15,10 @@ from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.bill import Bill, Line, TokensByMeter
 from loopcost.costing.checks import EQUAL_TOKENS
 from loopcost.costing.logged.costs import LogCosting
-from loopcost.costing.logged.doubts import Caveats, lowers, raises
-from loopcost.costing.logged.pricing import price_calls
+from loopcost.costing.logged.doubts import lowers, raises
+from loopcost.costing.logged.pricing import cost_of
 from loopcost.costing.logged.tariffs import CallTariffs
-from loopcost.costing.logged.what_if import LoggedHistory, WhatIf, histories_of
+from loopcost.costing.logged.what_if import WhatIf, histories_of
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import LoggedSession
 from loopcost.logs.findings import Findings
@@ -26,10 +26,9 @@ from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.answers import PricesUsed
 from loopcost.operations.log_request import LogRequest
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.prices.charges import list_total
 from loopcost.scenario.schema import Cache, Context
 
-UNCHANGED = WhatIf(simulates_all=True)
+_OF_THE_BILL = ("unpriced_model", "discount_unused")  # These hold only of the calls that the answer prices.
 _AHEAD = ("price_change_ahead", "deprecated_model")  # A logged call need not hear of these. A move to a model should.
 
 
@@ -83,7 +82,7 @@ def replay(
     """Both sides are simulated, on one day, so that the saving is neither a price cut nor the simulator's error."""
     rates = RateResolver(prices, at=request.at, terms=request.terms)
     changed = request.costing(rates, rates.at, request.what_if())
-    baseline, bill, sessions, calls = Baseline(request, rates), Bill(), [], 0
+    baseline, bill, sessions, calls = _Baseline(request, rates), Bill(), [], 0
     for name, parts in groupby(ledger.sessions(), attrgetter("name")):
         cost, logged_costs = ZERO, []
         for part in parts:
@@ -93,7 +92,7 @@ def replay(
                 cost += priced.cost
             summary_calls = len(costed.calls) - len(part.calls)
             calls += sum(priced.calls for priced in costed.priced) - summary_calls
-            logged_costs.append(baseline.add(part, histories_of(part.calls, baseline.tariffs)))
+            logged_costs.append(baseline.add(part))
         sessions.append(ReplayedSession(session=name, cost=cost, logged_cost=_sum_if_known(logged_costs)))
     if not calls:
         raise Unpriceable("unknown_model", f"{changed.unpriced()[0].reason} Give a model to replay it on.", "model")
@@ -102,7 +101,7 @@ def replay(
     # On another model, calls that have no price as logged are still replayed. Then there is nothing to compare with.
     unchanged = None if target and baseline.logged_cost is None else baseline.unchanged_cost
     of_target = [EQUAL_TOKENS, *(w for w in rates.tariff_of(target).warnings if w.code in _AHEAD)] if target else []
-    of_logs = [w for w in baseline.caveats(ledger.findings).warnings if w.code != "unpriced_model" or not target]
+    of_logs = [warning for warning in baseline.warnings(ledger.findings) if warning.code not in _OF_THE_BILL]
     warnings = distinct([*of_target, *changed.caveats(ledger.findings).warnings, *of_logs])
     codes = {warning.code for warning in warnings}
     if unchanged is None:
@@ -127,33 +126,32 @@ def replay(
     )
 
 
-class Baseline:
+class _Baseline:
     """What a change is measured against: the calls on their own models, as logged and as replayed with no change."""
 
     def __init__(self, request: LogRequest, rates: RateResolver) -> None:
         self.as_logged = replace(request, model=None).costing(rates, rates.at)
-        self.tariffs = self.as_logged.tariffs
-        self._on_own_days = CallTariffs(rates, self.tariffs.names)
+        self._tariffs = self.as_logged.tariffs
+        self._on_own_days = CallTariffs(rates, self._tariffs.names)
         self.logged_cost: Decimal | None = ZERO  # None if some calls have no price.
-        self.unchanged_cost = self.unchanged_list_cost = self._cost_on_own_days = ZERO
+        self.unchanged_cost = self._cost_on_own_days = ZERO
 
-    def add(self, session: LoggedSession, histories: list[LoggedHistory]) -> Decimal | None:
+    def add(self, session: LoggedSession) -> Decimal | None:
         """Returns its cost as it was logged."""
         priced = self.as_logged.price(session)
         is_whole = sum(batch.calls for batch in priced) == len(session.calls)
         logged = sum((batch.cost for batch in priced), ZERO) if is_whole else None
         self.logged_cost = _sum_if_known([self.logged_cost, logged])
-        self._cost_on_own_days += sum(batch.cost for batch in price_calls(session.calls, self._on_own_days)[0])
-        for batch in price_calls(UNCHANGED.apply(histories, self.tariffs)[0], self.tariffs)[0]:
-            self.unchanged_cost += batch.cost
-            self.unchanged_list_cost += list_total(batch.charges)
+        self._cost_on_own_days += cost_of(session.calls, self._on_own_days)
+        unchanged, _ = WhatIf(simulates_all=True).apply(histories_of(session.calls, self._tariffs), self._tariffs)
+        self.unchanged_cost += cost_of(unchanged, self._tariffs)
         return logged
 
-    def caveats(self, findings: Findings) -> Caveats:
-        caveats = self.as_logged.caveats(findings)
+    def warnings(self, findings: Findings) -> list[CostWarning]:
+        found = self.as_logged.caveats(findings).warnings
         if self.logged_cost is not None and self.logged_cost != self._cost_on_own_days:
-            caveats.warnings.append(_rates_changed(self.logged_cost, self._cost_on_own_days, self.tariffs.rates))
-        return caveats
+            found.append(_rates_changed(self.logged_cost, self._cost_on_own_days, self._tariffs.rates))
+        return found
 
 
 def _sum_if_known(amounts: list[Decimal | None]) -> Decimal | None:

@@ -2,6 +2,7 @@
 
 WARNINGS = {
     "cache_hits_assumed": "An option of the advice turns a cache on, and takes every reusable token as a hit.",
+    "advice_on_a_mix": "A mix from `calibrate` evens out the steps, so advice on the logs themselves is more exact.",
     "rates_changed": "The logged calls ran at other rates than those of the day that a replay is priced on.",
     "shared_prefix_assumed": "A replay caches or cuts a history, and the logs do not show that their calls form one.",
     "sums_unchanged": "Some records sum many calls and show no history, so a replay keeps their cache and strategy.",

@@ -109,7 +109,7 @@ class LogCosting:
                 yield from [doubts.LONG_WRITES] * len(calls)
         if tariff.thresholds:
             yield from (doubts.SUM_PAST_A_TIER for c in calls if c.is_sum and tiers_of(c, tariff)[1] > batch.tier)
-        if isinstance(match, Match) and not match.is_instructed:
+        if isinstance(match, Match) and not match.given_as:
             yield from [doubts.REGION_ASSUMED for call in calls if call.flags & REGION_NOT_LOGGED]
 
     def _list_cost_as_logged(self, costed: CostedSession, calls: list[Call]) -> Decimal | None:
@@ -134,6 +134,7 @@ class LogCosting:
             *doubts.warnings_of_doubts(self._doubts, findings),
             *self._reported.warnings(findings),
             *distinct(self._warnings),
+            *self.tariffs.rates.warnings(self.tariffs_used),
         ]
         if self.tariffs.at is None and self._undated_calls:
             message = f"Today's rates are used for {how_many(self._undated_calls, 'call')} with no time."

@@ -79,6 +79,11 @@ def price_calls(
     return priced, unpriced
 
 
+def cost_of(calls: list[Call], tariffs: CallTariffs) -> Decimal:
+    """Of those that have a price."""
+    return total(charge for batch in price_calls(calls, tariffs)[0] for charge in batch.charges)
+
+
 def prompts_of(calls: list[Call]) -> list[int]:
     """Each call's `prompt`, several times quicker than asking each."""
     return list(map(sum, map(_prompt_counts, calls)))

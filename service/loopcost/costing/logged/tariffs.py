@@ -1,7 +1,6 @@
 """Find a logged call's rates: the listed model behind its name, at its time, on its tier and in its region."""
 
 import functools
-import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 
@@ -18,7 +17,6 @@ from loopcost.prices.tariff import Moment, Tariff
 
 DAY = 86_400
 _REMEMBERED = 10_000
-_VERTEX_REGION = re.compile(r"/locations/(?!global/)")
 _OWN_MACHINES = ("ollama", "lmstudio", "oss", "llama.cpp", "vllm")
 _SDK_MAKERS = ("anthropic", "openai")
 # Their makers publish the weights and hardly sell them, so a log that has them is nearly always from someone else.
@@ -28,7 +26,7 @@ _SOLD_BY_OTHERS = ("gpt-oss", "gemma")
 class Match(Struct, frozen=True, kw_only=True):
     listing: Listing
     warning: CostWarning | None = None
-    is_instructed: bool = False  # The caller named this listing.
+    given_as: str = ""  # The caller's own name for it, if the caller chose it.
 
 
 class ModelNames:
@@ -49,24 +47,25 @@ class ModelNames:
         if provider is not None and self._provider is None:
             detail = f"No seller is named {quoted(provider)}. Use the part before the colon in a model's id."
             raise Unpriceable("unknown_provider", detail, "provider")
-        self._one_for_all = None if model is None else catalog.find(model, at_seller=self._provider)
-        self.target = None if target is None else catalog.find(target, at_seller=self._provider)
-        self._mapped = {
-            name.strip().lower(): catalog.find(to, "map", at_seller=self._provider)
-            for name, to in (mapped or {}).items()
-        }
+        self._one_for_all = None if model is None else self._given(model, "model")
+        self._target = None if target is None else self._given(target, "model")
+        self.target = self._target.listing if self._target else None
+        self._mapped = {name.strip().lower(): self._given(to, "map") for name, to in (mapped or {}).items()}
         self._used: set[str] = set()
         self._at_makers: set[str] = set()  # Open models that are taken to have been bought from their makers.
         self.match = functools.lru_cache(_REMEMBERED)(self._match)
 
+    def _given(self, name: str, field: str) -> Match:
+        return Match(listing=self._catalog.find(name, field, at_seller=self._provider), given_as=name)
+
     def _match(self, name: str, seller: str) -> Match | str:
         """The listing to price a call at, or the reason that there is none."""
-        if self.target and name == self.target.id:
-            return Match(listing=self.target, is_instructed=True)
+        if self._target and name == self._target.listing.id:
+            return self._target
         if (key := self._mapped_as(name, seller)) is not None:
             self._used.add(key)
-        listing = self._one_for_all if key is None else self._mapped[key]
-        return Match(listing=listing, is_instructed=True) if listing else self._own_model(name, seller)
+            return self._mapped[key]
+        return self._one_for_all or self._own_model(name, seller)
 
     def _mapped_as(self, name: str, seller: str) -> str | None:
         return next((key for key in (f"{seller}:{name}".lower(), name.strip().lower()) if key in self._mapped), None)
@@ -76,7 +75,7 @@ class ModelNames:
         if self._one_for_all is None or self._mapped_as(name, seller) is not None:
             return False
         own = self._own_model(name, seller)
-        return isinstance(own, Match) and own.listing is not self._one_for_all
+        return isinstance(own, Match) and own.listing is not self._one_for_all.listing
 
     def unused(self) -> list[str]:
         return [name for name in self._mapped if name not in self._used]
@@ -131,21 +130,24 @@ class CallTariffs:
             return match
         seconds_alike = 60 if _has_peak_hours(match.listing) else DAY
         when = None if call.at is None else call.at - call.at % seconds_alike
-        return self._look_up(match.listing, call.model, call.service_tier, bool(call.flags & IN_REGION), when)
+        name = match.given_as if "/" in match.given_as else call.model  # A path may name a region.
+        return self._look_up(match.listing, name, call.service_tier, bool(call.flags & IN_REGION), when)
 
     def follow_the_hour(self, call: Call) -> bool:
         """Whether the same call may have other rates at another time of its day."""
         match = self.names.match(call.model, call.seller)
         return not isinstance(match, str) and _has_peak_hours(match.listing)
 
+    def in_region(self, calls: list[Call]) -> int:
+        """How many calls of a history pay for a fixed region, by their own word or by their model's name."""
+        name, tariff = calls[0].model, self.of(calls[0])
+        is_named = not isinstance(tariff, str) and self.rates.echo(name, tariff) != tariff.id
+        return sum(is_named or bool(call.flags & IN_REGION) for call in calls)
+
     def _tariff(self, listing: Listing, name: str, tier: str, in_region: bool, when: int | None) -> Tariff | str:
         try:
-            tariff_of = functools.partial(self.rates.tariff_of, listing, at=self._moment(listing, when))
-            if _VERTEX_REGION.search(name):  # Vertex AI charges more in a region only for its newer models.
-                regional = tariff_of(service_tier=tier, in_region=True)
-                if all(warning.code != "regional_surcharge_unknown" for warning in regional.warnings):
-                    return regional
-            return tariff_of(service_tier=tier, in_region=in_region)
+            at = self._moment(listing, when)
+            return self.rates.tariff_of(listing, name=name, at=at, service_tier=tier, in_region=in_region)
         except Unpriceable as refusal:
             return refusal.detail
 

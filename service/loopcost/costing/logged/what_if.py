@@ -65,7 +65,7 @@ class WhatIf(Struct, frozen=True, kw_only=True):
             own = history.tariff
             if target and (self.simulates_all or own is None or own.id != target.id):
                 moved = [_moved(call, target.id) for call in history.calls]
-                warnings += _check_move(history.calls, target.id)
+                warnings += _check_move(history.calls, target.id, tariffs)
                 calls += self._simulated(replace(history, calls=moved), tariffs, warnings)
             elif self.simulates_all and (self.no_cache or not history.calls[0].is_sum):
                 calls += self._simulated(history, tariffs, warnings)
@@ -174,9 +174,9 @@ def _moved(call: Call, model: str) -> Call:
     return replace(call, model=model, seller="", service_tier=STANDARD, flags=call.flags & ~IN_REGION)
 
 
-def _check_move(calls: list[Call], model: str) -> Iterator[CostWarning]:
+def _check_move(calls: list[Call], model: str, tariffs: CallTariffs) -> Iterator[CostWarning]:
     yield EQUAL_TOKENS
-    if service_tier_named(calls[0].service_tier) != STANDARD or any(call.flags & IN_REGION for call in calls):
+    if service_tier_named(calls[0].service_tier) != STANDARD or tariffs.in_region(calls):
         message = (
             f"Some calls ran on another service tier or in a fixed region. On {model} they are priced at the "
             "standard rates, so a part of the difference is not the model's."

@@ -23,7 +23,7 @@ from loopcost.costing.logged.what_if import LoggedHistory, histories_of
 from loopcost.costing.planned.streams import StreamCosting
 from loopcost.costing.planned.workload import Workload
 from loopcost.costing.rates import service_tier_named
-from loopcost.logs.calls import IN_REGION, Call, LoggedSession
+from loopcost.logs.calls import Call, LoggedSession
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.calibrate.shape import Work, session_like
 from loopcost.operations.log_request import LogRequest
@@ -108,7 +108,7 @@ def _sample(session: LoggedSession, as_logged: LogCosting, omissions: Counter[st
             omissions["Records that sum many calls, and so show no prompt's size"] += 1
         elif history.tariff:
             by_model[history.tariff.id].append(history)
-            omissions.update(_left_out(history.calls, as_logged.tariffs))
+            omissions.update(dict(_left_out(history.calls, as_logged.tariffs)))
     if not by_model:
         return None
     main = max(by_model, key=costs.__getitem__)
@@ -121,16 +121,13 @@ def _sample(session: LoggedSession, as_logged: LogCosting, omissions: Counter[st
     )
 
 
-def _left_out(history: list[Call], tariffs: CallTariffs) -> dict[str, int]:
-    tier, in_region = service_tier_named(history[0].service_tier), [call for call in history if call.flags & IN_REGION]
-    return {
-        "Web searches, whose fees a scenario cannot hold": sum(call.web_searches for call in history),
-        f"Calls on the {tier} tier, priced as standard unless you add --service-tier": len(history)
-        * (tier != STANDARD),
-        "Calls in a fixed region, priced without its surcharge unless you add --regional": len(in_region),
-        "Calls to a model with peak hours, priced at its base rates unless --at is an instant": len(history)
-        * tariffs.follow_the_hour(history[0]),
-    }
+def _left_out(history: list[Call], tariffs: CallTariffs) -> Iterator[tuple[str, int]]:
+    yield "Web searches, whose fees a scenario cannot hold", sum(call.web_searches for call in history)
+    if (tier := service_tier_named(history[0].service_tier)) != STANDARD:
+        yield f"Calls on the {tier} tier, priced as standard unless you add --service-tier", len(history)
+    yield "Calls in a fixed region, priced without its surcharge unless you add --regional", tariffs.in_region(history)
+    if tariffs.follow_the_hour(history[0]):
+        yield "Calls to a model with peak hours, priced at its base rates unless --at is an instant", len(history)
 
 
 def _groups(samples: list[_Sample]) -> list[list[_Sample]]:

@@ -1,0 +1,218 @@
+"""Try advice's changes on logged sessions, and rank them by what a replay says that each saves."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+from operator import attrgetter
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from loopcost.core.fields import MAX_TOKENS, Answer
+from loopcost.core.limits import LOCAL_LIMITS, Limits
+from loopcost.core.money import ZERO, exact, saving_percent
+from loopcost.core.warnings import CostWarning, distinct
+from loopcost.costing.caching import lifetime
+from loopcost.costing.logged.pricing import cost_of
+from loopcost.costing.logged.tariffs import CallTariffs
+from loopcost.costing.logged.what_if import LoggedHistory, WhatIf, histories_of
+from loopcost.costing.rates import RateResolver
+from loopcost.logs.selection import SelectedLogs
+from loopcost.operations.advice.moves import TRADE_OFFS, Move, context_moves, session_cache_moves, trim_moves
+from loopcost.operations.advice.schema import Assumptions, Change
+from loopcost.operations.answers import PricesUsed
+from loopcost.operations.log_request import LogRequest
+from loopcost.operations.replay import ReplayRequest, replay
+from loopcost.prices.catalog import PriceSnapshot
+from loopcost.prices.tariff import Tariff
+from loopcost.scenario.schema import MAX_STEPS, Cache, Session, Subagent
+from loopcost.simulation.session import plan_of
+
+
+class LogAdviceRequest(LogRequest, frozen=True, kw_only=True):
+    """With `model`, the advice is for the sessions as a replay moves them there."""
+
+    assume: Assumptions | None = None
+    at: str | None = None
+
+
+class LogOption(Answer, frozen=True):
+    change: Change
+    combines: list[Change]
+    summary: str
+    trade_off: str
+    cost: Decimal
+    expected_cost: Decimal  # The same as `cost`: nothing about a logged session is uncertain.
+    saving: Decimal
+    saving_percent: str | None
+    costs_more: bool
+    replay: dict[str, Any]  # The options of `replay` that give `cost`.
+    warnings: list[CostWarning]  # Those that the advice itself does not have.
+
+
+class LogAdvice(Answer, frozen=True):
+    currency: str
+    cost: Decimal  # Of a replay with no change, which the savings are measured against.
+    expected_cost: Decimal
+    list_cost: Decimal
+    logged_cost: Decimal | None
+    is_floor: bool
+    may_be_high: bool
+    sessions: int
+    options: list[LogOption]  # The largest saving first.
+    assume: Assumptions
+    prices: PricesUsed
+    warnings: list[CostWarning]
+
+
+class _Trial(Struct, kw_only=True):
+    moves: list[Move]
+    replay: dict[str, Any]
+    cost: Decimal = ZERO
+    warnings: list[CostWarning] = []
+
+
+@exact
+def advise_on_logs(
+    request: LogAdviceRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS
+) -> LogAdvice:
+    shared = {name: value for name, value in asdict(request).items() if name != "assume"}
+    base = replay(ReplayRequest(**shared), prices, ledger, limits)
+    rates = RateResolver(prices, at=request.at, terms=request.terms)
+    tariffs = request.costing(rates, rates.at, WhatIf()).tariffs
+    assume = request.assume or Assumptions()
+
+    singles = _priced(list(_trials(ledger, tariffs, assume)), ledger, tariffs)
+    chosen = _choose([trial for trial in singles if trial.cost != base.cost], base.cost)
+    together = _priced(_combinations(singles, base.cost), ledger, tariffs)
+    best = min([*chosen.values(), *together], key=attrgetter("cost"), default=None)
+    if best and len(best.moves) > 1 and best.cost < base.cost:
+        chosen["combination"] = best
+    options = [_option(change, trial, base.cost, base.warnings) for change, trial in chosen.items()]
+    return LogAdvice(
+        currency=base.currency,
+        cost=base.cost,
+        expected_cost=base.cost,
+        list_cost=base.list_cost,
+        logged_cost=base.logged_cost,
+        is_floor=base.is_floor,
+        may_be_high=base.may_be_high,
+        sessions=len(base.by_session),
+        options=sorted(options, key=attrgetter("cost")),
+        assume=assume,
+        prices=base.prices,
+        warnings=base.warnings,
+    )
+
+
+def _trials(ledger: SelectedLogs, tariffs: CallTariffs, assume: Assumptions) -> Iterator[_Trial]:
+    """Each move by itself. All sessions share its settings, because nobody knows beforehand which will run long."""
+    target = tariffs.names.target and tariffs.rates.tariff_of(tariffs.names.target)
+    shapes: list[tuple[int, int, int]] = []
+    sent: Counter[tuple[Tariff, Cache | None]] = Counter()
+    for session in ledger.sessions():
+        for history in histories_of(session.calls, tariffs):
+            if (tariff := target or history.tariff) and not history.calls[0].is_sum:
+                tokens = history.prompts.tokens
+                shapes.append((tokens[0], len(tokens), max(tokens) - tokens[0]))
+                sent[tariff, _cache_setting(history, tariff)] += sum(tokens)
+    if not shapes:
+        return
+    typical = _typical(shapes)
+    for move in context_moves([plan_of(typical, "logs")], assume):
+        yield _Trial(moves=[move], replay={"context": _moved(move, typical).context})
+    leaping = replace(typical, steps=1, added_tokens_per_step=MAX_TOKENS)  # Any step may have a large result.
+    for move in trim_moves([plan_of(leaping, "logs")], assume):
+        yield _Trial(moves=[move], replay={"max_tool_output_tokens": assume.max_tool_output_tokens})
+
+    if any(cache for _, cache in sent):  # A replay's hit rate would replace the measured ones too.
+        assume = replace(assume, hit_rate=None)
+    has_many_rules = len({tariff.cache and tariff.cache.lifetimes for tariff, _ in sent}) > 1
+    by_setting: dict[Cache | None, Move] = {}
+    for (tariff, own), _ in sent.most_common():  # The words are those that fit most of the tokens.
+        for move in session_cache_moves([Session(cache=own)], tariff, assume):
+            by_setting.setdefault(_moved(move, Session(cache=own)).cache or None, move)
+    for cache, move in by_setting.items():
+        nearest = cache and replace(cache, or_nearest_ttl=has_many_rules and cache.ttl_seconds is not None)
+        yield _Trial(moves=[move], replay={"cache": nearest} if nearest else {"no_cache": True})
+
+
+def _cache_setting(history: LoggedHistory, tariff: Tariff) -> Cache | None:
+    return history.cache and Cache(ttl_seconds=lifetime(history.cache, tariff, "session"))
+
+
+def _typical(shapes: list[tuple[int, int, int]]) -> Session:
+    """The session that sizes the settings to try, from each history's first prompt, its calls and its growth.
+
+    It starts as the median call's history does, grows at the mean pace, and is as long as the longest.
+    """
+    starts = sorted(first for first, calls, _ in shapes for _ in range(calls))
+    added = sum(growth for *_, growth in shapes) // max(len(starts) - len(shapes), 1)
+    return Session(
+        steps=min(max(calls for _, calls, _ in shapes), MAX_STEPS),
+        initial_tokens=starts[len(starts) // 2],
+        added_tokens_per_step=added,
+        output_tokens_per_step=0,
+    )
+
+
+def _moved(move: Move, session: Session) -> Session:
+    return move.apply(Subagent(session=session)).session or session
+
+
+def _priced(trials: list[_Trial], ledger: SelectedLogs, tariffs: CallTariffs) -> list[_Trial]:
+    """One pass over the logs prices them all."""
+    for session in ledger.sessions() if trials else ():
+        histories = histories_of(session.calls, tariffs)
+        for trial in trials:
+            calls, warnings = WhatIf(simulates_all=True, **trial.replay).apply(histories, tariffs)
+            trial.cost += cost_of(calls, tariffs)
+            trial.warnings = distinct([*trial.warnings, *warnings])
+    return trials
+
+
+def _choose(singles: list[_Trial], base_cost: Decimal) -> dict[Change, _Trial]:
+    """The best settings of each change, under the rules of advice on a scenario."""
+    tried: defaultdict[Change, list[_Trial]] = defaultdict(list)
+    for trial in singles:
+        tried[trial.moves[0].change].append(trial)
+    chosen = {change: min(trials, key=attrgetter("cost")) for change, trials in tried.items()}
+    if "mask" in chosen and tried["mask"][0].cost > max(chosen["mask"].cost, base_cost):
+        chosen["mask_every_step"] = tried["mask"][0]
+    return {change: trial for change, trial in chosen.items() if change != "no_cache" or trial.cost < base_cost}
+
+
+def _combinations(singles: list[_Trial], base_cost: Decimal) -> list[_Trial]:
+    """The trim and the best cache, if they save, with each way of cutting the history and with none."""
+    savers = sorted((trial for trial in singles if trial.cost < base_cost), key=attrgetter("cost"))
+    trim = [trial for trial in savers if "max_tool_output_tokens" in trial.replay]
+    cache = [trial for trial in savers if {"cache", "no_cache"} & trial.replay.keys()][:1]
+    cuts = [trial for trial in singles if "context" in trial.replay]
+    # A cut can make a cache needless, or a dearer lifetime, so the best one is tried without that too.
+    best_cut = [trial for trial in savers if "context" in trial.replay][:1] if cache else []
+    sets = [trim + cache, trim + best_cut, *([*trim, cut, *cache] for cut in cuts)]
+    return [
+        _Trial(moves=[part.moves[0] for part in parts], replay={k: v for part in parts for k, v in part.replay.items()})
+        for parts in sets
+        if len(parts) > 1
+    ]
+
+
+def _option(change: Change, trial: _Trial, base_cost: Decimal, said: list[CostWarning]) -> LogOption:
+    kinds = [move.change for move in trial.moves]
+    known = {(warning.code, warning.model) for warning in said}
+    warnings = [*trial.warnings, *(move.warning for move in trial.moves if move.warning)]
+    return LogOption(
+        change=change,
+        combines=kinds,
+        summary=" ".join(move.summary for move in trial.moves),
+        trade_off=" ".join(TRADE_OFFS[kind] for kind in (kinds if change == "combination" else [change])),
+        cost=trial.cost,
+        expected_cost=trial.cost,
+        saving=base_cost - trial.cost,
+        saving_percent=saving_percent(base_cost, trial.cost),
+        costs_more=trial.cost > base_cost,
+        replay=trial.replay,
+        warnings=[warning for warning in warnings if (warning.code, warning.model) not in known],
+    )
