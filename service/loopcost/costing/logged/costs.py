@@ -51,9 +51,6 @@ class LogCosting:
         self._reported = ReportedCosts()
         self._undated_calls = 0
 
-    def tariff(self, call: Call) -> Tariff | str:
-        return self.tariffs.of(call)
-
     def price(self, session: LoggedSession, group_of: GroupOf | None = None) -> list[PricedCalls]:
         return self.cost(session, group_of).priced
 
