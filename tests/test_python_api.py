@@ -133,7 +133,7 @@ def test_every_operation_is_a_documented_function_and_a_command(cli, operation):
     function = getattr(loopcost, operation.name)
     hints = typing.get_type_hints(function)
     assert (operation.name in loopcost.__all__, bool(function.__doc__)) == (True, True)
-    assert hints["return"] is operation.answer_type
+    assert operation.answer_type in (hints["return"], *typing.get_args(hints["return"]))
     assert cli(operation.name, "--help").exit_code == 0
     if isinstance(operation, LogOperation):
         (options,) = typing.get_args(hints["options"])
@@ -170,3 +170,18 @@ def test_a_diff_takes_terms_for_both_sides():
 )
 def test_the_names_that_load_late_behave_as_any_others(program):
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_advice_on_logs_is_the_commands_and_its_options_replay(cli, log):
+    answer = loopcost.advice(logs=log, assume={"keep_steps": 20}, terms={"discount_percent": 50})
+    printed = cli("advice", "--logs", log, "--set", "assume.keep_steps=20", "--discount", 50, "--json").stdout
+    assert json.loads(printed) == json.loads(to_json(answer))
+    assert (answer.cost, answer.assume.keep_steps) == (Decimal("0.732675"), 20)
+    best = answer.options[0]
+    assert loopcost.replay(log, terms={"discount_percent": 50}, **best.replay).cost == best.cost
+
+
+@pytest.mark.parametrize(("positional", "keywords"), [((README,), {"logs": "log.jsonl"}), ((README,), {"at": "2026"})])
+def test_advice_takes_a_scenario_or_logs(positional, keywords):
+    with pytest.raises(loopcost.Refusal, match="either a scenario"):
+        loopcost.advice(*positional, **keywords)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 
 import msgspec
 
@@ -25,6 +25,7 @@ from loopcost.operations.compare.schema import CompareRequest, Comparison
 from loopcost.operations.diff import Diff
 from loopcost.operations.estimate.schema import Estimate
 from loopcost.operations.forecast.schema import Forecast
+from loopcost.operations.log_advice import LogAdvice
 from loopcost.operations.log_request import LogRequest
 from loopcost.operations.models import ModelList
 from loopcost.operations.replay import Replay
@@ -68,6 +69,7 @@ __all__ = [
     "Filter",
     "Forecast",
     "InlineRates",
+    "LogAdvice",
     "Mask",
     "MixEntry",
     "ModelList",
@@ -128,6 +130,11 @@ class ReplayOptions(LogOptions, total=False):
     at: str | None
 
 
+class LogAdviceOptions(LogOptions, total=False):
+    assume: Assumptions | Json | None
+    at: str | None
+
+
 class ForecastOptions(LogOptions, total=False):
     sessions: int | None
     from_day: date | str | None
@@ -151,9 +158,25 @@ def compare(request: CompareRequest | Scenario | Json) -> Comparison:
     return _ask(registry.COMPARE, request)
 
 
-def advice(request: AdviceRequest | Scenario | Json) -> Advice:
-    """Rank the ways to cut a scenario's cost, as `POST /advice` does. Each option has a `scenario` to estimate."""
-    return _ask(registry.ADVICE, request)
+@overload
+def advice(request: AdviceRequest | Scenario | Json) -> Advice: ...
+@overload
+def advice(*, logs: Paths, **options: Unpack[LogAdviceOptions]) -> LogAdvice: ...
+def advice(
+    request: AdviceRequest | Scenario | Json | None = None,
+    *,
+    logs: Paths | None = None,
+    **options: Unpack[LogAdviceOptions],
+) -> Advice | LogAdvice:
+    """Rank the ways to cut a scenario's cost, as `POST /advice` does. Each option has a `scenario` to estimate.
+
+    With `logs` in place of a scenario, each change is priced by replaying them, and has the keywords for `replay`.
+    """
+    if logs is None and not options:
+        return _ask(registry.ADVICE, request)
+    if logs is None or request is not None:
+        raise Invalid("invalid_field", "Give either a scenario, or logs and their options.", "logs")
+    return _ask_about_logs(registry.LOG_ADVICE, logs, options)
 
 
 def budget(request: BudgetRequest | Json) -> Budget:

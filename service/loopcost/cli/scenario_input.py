@@ -84,8 +84,7 @@ context_option = under(_LIMITS)(
     help="window:keep_steps=10, mask:keep_steps=10,every_steps=20, "
     "compact:trigger_tokens=50000,summary_tokens=2000 or restart:every_steps=10,notes_tokens=200.",
 )
-scenario_options = together(
-    click.argument("file", type=click.File("rb"), required=False),
+scenario_flags = together(
     field_options(*_FLAGS[_WORK]),
     under(_WORK)("--steps-range", metavar="FEW,MANY", help="The steps of 8 sessions in 10, such as 20,120."),
     field_options(*_FLAGS[_VOLUME]),
@@ -94,8 +93,11 @@ scenario_options = together(
     context_option,
     field_options(*_FLAGS[_LIMITS], *_FLAGS[_CALLS], *_FLAGS[_PRICES]),
     terms_options,
-    under("Any other field")("--set", "fields", multiple=True, metavar="PATH=VALUE", help="status_line.updates=120."),
+    under("Any other field")(
+        "--set", "fields", multiple=True, metavar="PATH=VALUE", help="Such as status_line.updates=120. Repeatable."
+    ),
 )
+scenario_options = together(click.argument("file", type=click.File("rb"), required=False), scenario_flags)
 
 
 def request_document(file: IO[bytes] | None, flags: dict[str, Any], **fields: object) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from loopcost.operations.calibrate import CalibrateRequest, Calibration, calibra
 from loopcost.operations.diff import Diff, DiffRequest, diff
 from loopcost.operations.forecast import forecast
 from loopcost.operations.forecast.schema import Forecast, ForecastRequest
+from loopcost.operations.log_advice import LogAdvice, LogAdviceRequest, advise_on_logs
 from loopcost.operations.replay import Replay, ReplayRequest, replay
 from loopcost.operations.routed import ADVICE as ADVICE
 from loopcost.operations.routed import BUDGET as BUDGET
@@ -34,6 +35,14 @@ FORECAST = LogOperation(
     request_type=ForecastRequest,
     answer_type=Forecast,
     run=forecast,
+)
+# It shares the command and the function of ADVICE, so the list below leaves it out.
+LOG_ADVICE = LogOperation(
+    name="advice",
+    summary="Rank ways to cut the cost of logs",
+    request_type=LogAdviceRequest,
+    answer_type=LogAdvice,
+    run=advise_on_logs,
 )
 
 OPERATIONS: tuple[AnyOperation, ...] = (
