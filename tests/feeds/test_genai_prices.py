@@ -7,10 +7,10 @@ import pytest
 from genai_prices.data import providers
 
 from loopcost.core.meters import Usage
+from loopcost.feeds.bundle import new_table
 from loopcost.feeds.corrections import additions, corrections
 from loopcost.feeds.facts import with_facts_of
 from loopcost.feeds.genai_package import import_genai_package
-from loopcost.feeds.illustrative import new_table
 from loopcost.prices.catalog import BUNDLED_TABLE, bundled_catalog
 from loopcost.prices.charges import price_call, total
 from loopcost.prices.table import encode_table

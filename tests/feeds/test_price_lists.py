@@ -7,8 +7,8 @@ import pytest
 
 from loopcost.core.refusals import Invalid
 from loopcost.feeds.litellm import import_litellm
-from loopcost.feeds.merging import merged
 from loopcost.feeds.openrouter import import_openrouter
+from loopcost.feeds.updating import merged
 from loopcost.prices.catalog import Catalog, PriceSnapshot, bundled_catalog
 from loopcost.prices.table import Rates, encode_table
 from tests.support.scenarios import CALL, ask

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from loopcost.cards.doubts import Doubt, ignored_days, other_currency_in_name, unlikely_rates
 from loopcost.cards.files import CardFile, bad_card, read_card_file
-from loopcost.cards.losses import Loss, loss, period_on
-from loopcost.cards.models import first_day, joined_model
+from loopcost.cards.models import Loss, first_day, joined_model, loss, period_on
 from loopcost.cards.rows import Note, PriceRow, card_decimal_mark, oddities, price_rows, refuse_other_units
 from loopcost.core.refusals import Invalid, Unpriceable, quoted
 from loopcost.prices.catalog import Catalog

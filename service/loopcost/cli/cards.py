@@ -8,12 +8,17 @@ from pathlib import Path
 import click
 
 from loopcost.cards.files import CardFile, nearest_column
-from loopcost.cards.losses import Loss
-from loopcost.cards.models import first_day
+from loopcost.cards.models import Loss, first_day
 from loopcost.cards.reading import CardReading, LaidCards, lay_cards
 from loopcost.cards.rows import PriceRow
-from loopcost.cli.publishing import open_publisher, print_outcome
-from loopcost.cli.table_changes import SHOWN_CHANGES, print_counts, print_differences, print_rows
+from loopcost.cli.publishing import (
+    SHOWN_CHANGES,
+    open_publisher,
+    print_counts,
+    print_differences,
+    print_outcome,
+    print_rows,
+)
 from loopcost.cli.terminal import say
 from loopcost.core.meters import METERS, MILLION
 from loopcost.core.money import plain

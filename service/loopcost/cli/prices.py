@@ -9,8 +9,7 @@ import click
 
 from loopcost.cli.cards import check, publish
 from loopcost.cli.options import json_option
-from loopcost.cli.publishing import open_publisher, print_hold, print_outcome
-from loopcost.cli.table_changes import SHOWN_CHANGES, print_changes
+from loopcost.cli.publishing import SHOWN_CHANGES, open_publisher, print_changes, print_hold, print_outcome
 from loopcost.cli.terminal import print_json, print_table, say
 from loopcost.feeds.genai_package import import_genai_package
 from loopcost.feeds.sources import SOURCES, facts_place, import_source
@@ -18,9 +17,8 @@ from loopcost.feeds.updating import updated
 from loopcost.prices.catalog import Catalog, bundled_catalog
 from loopcost.prices.differences import differences
 from loopcost.settings import Settings
-from loopcost.store.inventory import Version, newest_good, versions
 from loopcost.store.protocol import Damaged, Release
-from loopcost.store.publishing import Publisher
+from loopcost.store.publishing import Publisher, Version, newest_good, versions
 
 _READ = 30  # A table is most of a megabyte, and the refresh may store one a day.
 

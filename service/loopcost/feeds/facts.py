@@ -1,24 +1,24 @@
 """Facts about models, laid over their prices: limits, tool use, reasoning and retirement. LiteLLM (MIT) has them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from loopcost.feeds.extra_rates import with_extra_rates
 from loopcost.feeds.price_list import Imported
 from loopcost.prices.names import SellersNames
 from loopcost.prices.sellers import has_open_weights, is_makers_own
 from loopcost.prices.spellings import Key, key_of, plain_name
-from loopcost.prices.table import CORRECTION, Model, Period, PriceTable
+from loopcost.prices.table import CORRECTION, STANDARD, Model, Period, PriceTable, Rates
 
 _T = TypeVar("_T")
 
 _LIMITS = ("max_input_tokens", "max_output_tokens")
 _ABILITIES = ("tool_use", "reasons")
+SECOND_SOURCE = "litellm"
 
 
 class ModelFacts(Struct, frozen=True, kw_only=True):
@@ -129,3 +129,46 @@ def _with_consistent_limits(model: Model) -> Model:
         return model
     window = model.context_window or model.max_input_tokens
     return replace(model, context_window=window, max_input_tokens=min(model.max_input_tokens, window))
+
+
+def with_extra_rates(model: Model, theirs: tuple[Period, ...]) -> tuple[Period, ...]:
+    if not theirs or not is_makers_own(model):
+        return model.prices
+    return (*(_with_12_hour_rates(period, theirs) for period in model.prices), *_missing_tiers(model, theirs))
+
+
+def _missing_tiers(model: Model, theirs: tuple[Period, ...]) -> Iterator[Period]:
+    own_tiers = {period.service_tier for period in model.prices}
+    standards = [period for period in model.prices if period.service_tier == STANDARD]
+    for standard, end in zip(standards, [*(later.since for later in standards[1:]), None], strict=True):
+        offers = {
+            offer.service_tier: offer
+            for offer in theirs
+            if offer.origin == SECOND_SOURCE
+            and offer.service_tier not in own_tiers
+            and _main_rates(_standard_of(offer, theirs)) == _main_rates(standard)
+        }
+        yield from (replace(offer, since=standard.since, until=end) for offer in offers.values())
+
+
+def _standard_of(offer: Period, periods: tuple[Period, ...]) -> Period:
+    start = offer.since or date.min
+    return [p for p in periods if p.service_tier == STANDARD and (p.since or date.min) <= start][-1]
+
+
+def _with_12_hour_rates(period: Period, theirs: tuple[Period, ...]) -> Period:
+    for other in theirs:
+        if other.rates.cache_write_12h_per_mtok is not None and _main_rates(other) == _main_rates(period):
+            pairs = zip(period.tiers, other.tiers, strict=True)
+            tiers = tuple(replace(own, rates=_copy_12_hours(their.rates, own.rates)) for own, their in pairs)
+            return replace(period, rates=_copy_12_hours(other.rates, period.rates), tiers=tiers)
+    return period
+
+
+def _copy_12_hours(source: Rates, rates: Rates) -> Rates:
+    return replace(rates, cache_write_12h_per_mtok=source.cache_write_12h_per_mtok)
+
+
+def _main_rates(period: Period) -> list[object]:
+    tiers = [(0, period.rates), *((tier.above_tokens, tier.rates) for tier in period.tiers)]
+    return [(above, rates.input_per_mtok, rates.output_per_mtok) for above, rates in tiers]

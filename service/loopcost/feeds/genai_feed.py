@@ -8,10 +8,12 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from loopcost.core.money import ZERO
 from loopcost.feeds.corrections import corrected
 from loopcost.feeds.price_list import (
+    EVERY_DAY,
     REASONING_CAVEAT,
     Imported,
     Skip,
@@ -20,9 +22,8 @@ from loopcost.feeds.price_list import (
     is_specialist,
     read_entries,
 )
-from loopcost.feeds.time_windows import EVERY_DAY
-from loopcost.feeds.titles import titled
-from loopcost.prices.sellers import seller
+from loopcost.prices.sellers import is_makers_own, seller
+from loopcost.prices.spellings import key_of, plain_name
 from loopcost.prices.table import STANDARD, ContextTier, Model, PeakHours, Period, Provider, Rates
 
 _RATE_NAMES = {
@@ -220,3 +221,31 @@ def _caveat(provider: str, prices: _Prices) -> str | None:
     if prices.get("output_reasoning_mtok") or prices.get("output_citation_mtok"):
         return REASONING_CAVEAT
     return seller(provider).caveat
+
+
+def titled(models: list[Model]) -> list[Model]:
+    """A maker's model gets a title from its name. Another seller's listing with none takes the maker's."""
+    models = [replace(model, title=_makers_title(model)) if is_makers_own(model) else model for model in models]
+    titles = {key_of(plain_name(m.name)): m.display_name for m in reversed(models) if is_makers_own(m)}
+    return [
+        model if model.title else _with_makers_title(model, titles.get(key_of(plain_name(model.name))))
+        for model in models
+    ]
+
+
+def _makers_title(model: Model) -> str | None:
+    title = model.display_name
+    if title[0].isupper() or re.search(r"[:/]|\.[a-z]", title):
+        return model.title
+    if model.title and not title.startswith(("gpt", "gemini")):
+        return title
+    first, *rest = re.split("[- ]", model.name)
+    words = [word.upper() if word in ("api", "oss", "tts", "er") else word.capitalize() for word in rest]
+    if first == "gpt" and rest:
+        return f"GPT-{' '.join(words)}"
+    return " ".join([first if re.match(r"o\d", first) else first.capitalize(), *words])
+
+
+def _with_makers_title(model: Model, title: str | None) -> Model:
+    variant = re.search(r"^(global|regional)\.|:(batch|free)$", model.name)
+    return replace(model, title=f"{title} ({variant[1] or variant[2]})" if title and variant else title)

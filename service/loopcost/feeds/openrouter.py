@@ -7,16 +7,17 @@ import msgspec
 from msgspec import Meta, Struct
 
 from loopcost.feeds.price_list import (
+    EVERY_DAY,
     REASONING_CAVEAT,
     Imported,
     Skip,
     decode_list,
     has_storage_fee_as_write_rate,
+    hours_inside,
     is_specialist,
     read_entries,
     scaled,
 )
-from loopcost.feeds.time_windows import EVERY_DAY, hours_inside
 from loopcost.prices.table import ContextTier, Model, Period, Provider, Rates
 
 _PROVIDER = Provider(id="openrouter", name="OpenRouter", source="https://openrouter.ai/models")

@@ -1,19 +1,20 @@
 """What the daily refresh and `prices import` both do: merge a list, but for the sellers that look broken."""
 
+from collections.abc import Collection, Iterable
 from datetime import date
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from loopcost.core.refusals import Invalid, Refusal
+from loopcost.core.refusals import Invalid, Refusal, quoted
+from loopcost.feeds.corrections import additions
 from loopcost.feeds.facts import with_facts, with_facts_of
 from loopcost.feeds.guard import sellers_at_fault, sellers_with_unusable_prices
 from loopcost.feeds.litellm import read_facts
-from loopcost.feeds.merging import merged
 from loopcost.feeds.price_list import Imported, Skipped
 from loopcost.feeds.sources import fetch
 from loopcost.prices.catalog import Catalog, bundled_catalog
-from loopcost.prices.table import PriceTable
+from loopcost.prices.table import CORRECTION, Model, PriceTable
 
 _SHOWN_SELLERS = 10
 _LIST_WITHOUT_FACTS = "genai-prices"  # The other lists bring their own.
@@ -81,3 +82,60 @@ def _with_known_facts(imported: Imported, current: Catalog) -> Imported:
 def _listed(reasons: dict[str, str]) -> str:
     shown = [f"{seller} ({reason})" for seller, reason in reasons.items()][:_SHOWN_SELLERS]
     return "; ".join(shown) + (f"; and {len(reasons) - len(shown)} more" if len(reasons) > len(shown) else "")
+
+
+def merged(
+    current: Catalog, imported: Imported, today: date, take_over: bool = False, held_back: Collection[str] = ()
+) -> tuple[PriceTable, list[Skipped]]:
+    """A list replaces the models that came from it, and adds those that the catalog lacks.
+
+    Models from another list stay, unless it is to `take_over`: they may have a history that it has not.
+    The sellers that are `held_back` stay as they are.
+    """
+    if not imported.models:
+        why = "".join(f" {quoted(entry.name)} is skipped because {entry.reason}." for entry in imported.skipped[:1])
+        raise Invalid(
+            "empty_feed", f"The {imported.origin} list has no model with a price.{why} Nothing was published."
+        )
+    table = current.table
+    listed = [model for model in table.models if model.origin != CORRECTION]
+    kept = {m.id.lower(): m for m in listed if m.origin != imported.origin or m.provider in held_back}
+    rest = Catalog(replace(table, models=tuple(kept.values()), cards=()), "")
+    skipped, read = list(imported.skipped), {}
+    for model in imported.models:
+        if model.provider in held_back:
+            continue
+        if take_over or (owner := rest.listed(model.id)) is None:
+            read[model.id.lower()] = model
+        else:
+            reason = f"{owner.model.origin} prices it already (--take-over replaces that)"
+            skipped.append(Skipped(name=model.id, reason=reason))
+    read |= {m.id.lower(): m for m in missing_additions(table, (kept | read).values())}
+    if set((kept | read).values()) == set(table.models):
+        return table, skipped  # The same prices keep their date, and so their version.
+    models = {key: _dated(model, table.as_of) for key, model in kept.items()} | read
+    providers = {provider.id: provider for provider in table.providers}
+    providers |= {p.id: p for p in imported.providers if p.id not in held_back and (p.source or p.id not in providers)}
+    origins = {model.origin for model in models.values()}
+    sources = {source.partition(" ")[0]: source for source in (*table.source.split(", "), imported.source)}
+    changed = replace(
+        table,
+        as_of=today,
+        facts_source=imported.facts_source or table.facts_source,
+        source=", ".join(source for origin, source in sources.items() if origin in origins),
+        providers=tuple(providers.values()),
+        models=tuple(sorted(models.values(), key=lambda model: (model.provider, model.name))),
+    )
+    return changed, skipped
+
+
+def missing_additions(table: PriceTable, listed: Iterable[Model] | None = None) -> list[Model]:
+    """The additions, this release's and those stored before, that none of the `listed` models has a name of."""
+    catalog = Catalog(replace(table, models=tuple(table.models if listed is None else listed), cards=()), "")
+    added = {model.id: model for model in (*table.models, *additions()) if model.origin == CORRECTION}
+    return [model for model in added.values() if catalog.lookup(model.id) is None]
+
+
+def _dated(model: Model, day: date) -> Model:
+    """The table is about to take today's date, and this model was not read today."""
+    return model if model.as_of else replace(model, as_of=day)
