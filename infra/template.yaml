@@ -74,8 +74,8 @@ Globals:
 Resources:
   PriceBucket:
     Type: AWS::S3::Bucket
-    # Quotes name the tables in it, so it outlives the stack.
-    DeletionPolicy: Retain
+    # Quotes name the tables in it, so it outlives the stack, unless the deploy that made it fails.
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       VersioningConfiguration:
@@ -306,7 +306,7 @@ Resources:
   RefreshAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: The daily refresh failed, is paused, or held a seller back. Its log says which, and what to run.
+      AlarmDescription: The daily refresh failed, is paused, held prices back, or reads a list that has stopped moving. Its log says what to do.
       Namespace: AWS/Lambda
       MetricName: Errors
       Dimensions: [{ Name: FunctionName, Value: !Ref RefreshFunction }]

@@ -8,6 +8,7 @@ import shutil
 from datetime import date, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from loopcost.core.refusals import Refusal
 from loopcost.feeds.genai_package import package_as_feed
@@ -38,6 +39,12 @@ OPENROUTER = {
         }
     ]
 }
+
+
+@pytest.fixture(autouse=True)
+def on_the_day_of_the_bundled_table():
+    with on_day(bundled_catalog().table.as_of):
+        yield
 
 
 @pytest.fixture
@@ -133,6 +140,75 @@ def test_a_broken_seller_keeps_its_prices_and_their_date_while_the_others_move_o
     with on_day(read_on + timedelta(12)):
         assert handler({}, None)["held_back"] == {}
     assert dates() == [read_on + timedelta(12)] * 2
+
+
+def entry_of(feed, seller, name):
+    (listed,) = (provider for provider in feed["providers"] if provider["id"] == seller)
+    return next(model for model in listed["models"] if model["id"] == name)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"prices": {"input_mtok": {"by_region": {"us": 3}}, "output_mtok": 15}},
+        {"prices": {"input": 3, "output": 15}},
+        {"prices": [{"constraint": {"region": "us"}, "prices": {"input_mtok": 3, "output_mtok": 15}}]},
+        {"prices": {}},
+        {"id": {"name": "claude-sonnet-4-6"}},
+    ],
+)
+def test_a_model_in_a_new_shape_keeps_its_prices_and_a_person_is_told(feed, shape):
+    entry_of(feed, "anthropic", "claude-sonnet-4-6").update(shape)
+    reprice_haiku(feed, 1.1)
+    refusal = failure()
+    assert (refusal.code, "keep their prices: anthropic:claude-sonnet-4-6 (" in refusal.detail) == (
+        "implausible_feed",
+        True,
+    )
+    assert (cost("claude-sonnet-4-6"), cost("claude-haiku-4-5")) == ("3", "1.1")
+
+
+def test_a_name_that_follows_a_model_in_a_new_shape_stays_too_until_a_person_lets_both_go(feed, cli):
+    entry_of(feed, "mistral", "mistral-large-4")["prices"] = "see the site"
+    detail = failure().detail
+    assert (cost("mistral-large-latest"), "mistral:mistral-large-latest (" in detail) == ("0.7", True)
+    assert cli(*re.search("`loopcost (.*?)`", detail)[1].split()).exit_code == 0
+    assert handler({}, None)["unread"] == {}
+
+
+def test_a_feed_that_has_stopped_moving_raises_the_alarm_however_much_else_changes(feed, facts, store):
+    def on(days):
+        return on_day(bundled_catalog().table.as_of + timedelta(days))
+
+    with on(13):
+        assert handler({}, None)["outcome"] == "published"  # Only the facts are new.
+    with on(14):
+        publish(store, 7)
+        assert failure().code == "feed_stalled"
+        reprice_haiku(feed, 1.1)
+        assert handler({}, None)["stalled"] is None
+    with on(28):
+        assert failure().code == "feed_stalled"
+
+
+@pytest.mark.parametrize("feed_format", ["genai-prices", "openrouter"])
+def test_a_stored_table_gets_the_additions_at_its_next_refresh(feed, store, monkeypatch, feed_format):
+    table = bundled_catalog().table
+    Publisher(store).publish(
+        replace(table, models=tuple(m for m in table.models if m.origin != "correction")), "import"
+    )
+    monkeypatch.setenv("LOOPCOST_FEED_FORMAT", feed_format)
+    feed.update(OPENROUTER)
+    handler({}, None)
+    assert (cost("claude-sonnet-5-6"), cost("claude-opus-5.6")) == ("2", "4")
+
+
+@pytest.mark.parametrize("name", ["claude-sonnet-5-6", "claude-sonnet-5.6"])
+def test_an_addition_gives_way_once_the_list_has_the_model(feed, name):
+    feed["providers"][0]["models"].append({"id": name, "prices": {"input_mtok": 2.2, "output_mtok": 11}})
+    handler({}, None)
+    assert (cost("claude-sonnet-5-6"), model("claude-sonnet-5-6").origin) == ("2.2", "genai-prices")
+    assert model("claude-opus-5-6").origin == "correction"
 
 
 def test_the_command_that_the_alarm_names_accepts_the_change_for_good(feed, store, cli):

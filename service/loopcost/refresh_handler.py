@@ -30,12 +30,16 @@ def handler(event: object = None, context: object = None) -> dict[str, Any]:
         models=len(update.table.models),
         skipped=len(update.skipped),
         held_back=update.held_back,
+        unread=update.unread,
         facts_fault=update.facts_fault,
+        stalled=update.stalled,
     )
     # The facts may be why a seller passes or fails, so the command must read the same ones.
     accept = f"{f'LOOPCOST_FACTS_URL={facts} ' if facts else ''}{command} --take-over --force"
     advice = f"`{accept}` accepts whatever looks wrong, and with --dry-run only shows it."
     update.raise_if_held_back(advice)
+    if update.stalled:
+        raise Unavailable("feed_stalled", f"{update.stalled} Check FeedUrl, or read another list with FeedFormat.")
     if update.facts_fault:
         raise Unavailable("facts_not_updated", f"{update.facts_fault} The prices are current. {advice}")
     return result

@@ -16,8 +16,8 @@ from tests.support.scenarios import CALL, ask
 DAY = date(2026, 12, 1)
 
 
-def rates(*prices):
-    return Rates(*(price and Decimal(price) for price in prices))
+def rates(sent, written, **others):
+    return Rates(input_per_mtok=Decimal(sent), output_per_mtok=Decimal(written), **others)
 
 
 def reasons(imported):
@@ -40,7 +40,7 @@ def test_openrouter_prices_are_scaled_and_its_traps_avoided():
     }
     imported = import_openrouter(json.dumps({"data": [{"id": n, "pricing": p} for n, p in entries.items()]}).encode())
     tiered, gemini, gift = (model.prices[0] for model in imported.models)
-    assert tiered.rates == rates("0.1", "0.6", None, None, None, "2")
+    assert tiered.rates == rates("0.1", "0.6", requests_per_thousand=Decimal(2))
     assert [(tier.above_tokens, tier.rates.input_per_mtok) for tier in tiered.tiers] == [(1000, Decimal("0.2"))]
     assert (gemini.rates, gift.rates) == (rates("2", "10"), rates("0", "0"))
     assert list(reasons(imported)) == ["a/router", "a/music", "a/broken"]

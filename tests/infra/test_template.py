@@ -40,7 +40,7 @@ def test_the_api_can_only_read_prices_and_the_refresh_cannot_delete_them(resourc
 
 def test_the_bucket_is_private_encrypted_versioned_and_outlives_the_stack(resources):
     bucket = resources["PriceBucket"]
-    assert (bucket["DeletionPolicy"], bucket["UpdateReplacePolicy"]) == ("Retain", "Retain")
+    assert (bucket["DeletionPolicy"], bucket["UpdateReplacePolicy"]) == ("RetainExceptOnCreate", "Retain")
     assert list(bucket["Properties"]["PublicAccessBlockConfiguration"].values()) == [True] * 4
     assert bucket["Properties"]["VersioningConfiguration"] == {"Status": "Enabled"}
     assert "AES256" in str(bucket["Properties"]["BucketEncryption"])

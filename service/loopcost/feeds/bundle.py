@@ -74,7 +74,7 @@ def new_table(imported: Imported, as_of: date) -> PriceTable:
         models=(*imported.models, *examples),
         facts_source=imported.facts_source,
     )
-    return replace(table, models=(*table.models, *missing_additions(table)))
+    return replace(table, models=(*table.models, *missing_additions(table, table.models)))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from loopcost.feeds.price_list import Skipped
 from loopcost.prices.table import CORRECTION, Model, Period, Reroute
 
 _REPLACED = ("retired_on", "deprecated", "rerouted", "title", "caveat", "specialist", "tool_use", "reasons")
@@ -66,6 +67,17 @@ def corrected(models: list[Model]) -> list[Model]:
             if model_id in by_id:
                 by_id[model_id] = replace(_backdated(by_id[model_id], correction.backdates), **changes)
     return list(by_id.values())
+
+
+def unread_moving_names(skipped: list[Skipped]) -> list[Skipped]:
+    """A name that moves has no entry of its own, and cannot be priced if one of its models was skipped."""
+    unread = {entry.name for entry in skipped}
+    return [
+        Skipped(name=name, reason="it follows a model that was skipped")
+        for correction in corrections()
+        for name in correction.models
+        if name not in unread and any(f"{name.partition(':')[0]}:{t.model}" in unread for t in correction.follows)
+    ]
 
 
 def _backdated(model: Model, day: date | None) -> Model:

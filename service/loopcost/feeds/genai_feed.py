@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from loopcost.core.money import ZERO
-from loopcost.feeds.corrections import corrected
+from loopcost.feeds.corrections import corrected, unread_moving_names
 from loopcost.feeds.price_list import (
     EVERY_DAY,
     REASONING_CAVEAT,
@@ -20,6 +20,7 @@ from loopcost.feeds.price_list import (
     decode_list,
     has_storage_fee_as_write_rate,
     is_specialist,
+    name_of,
     read_entries,
 )
 from loopcost.prices.sellers import is_makers_own, seller
@@ -104,7 +105,7 @@ def import_genai_feed(data: bytes, source: str = "genai-prices") -> Imported:
     feed: _Feed | list[_Provider] = decode_list(data, _Feed | list[_Provider], "a genai-prices feed")
     providers, models, skipped = [], [], []
     for listed in feed.providers if isinstance(feed, _Feed) else feed:
-        sold, left_out = read_entries(((f"{listed.id}:{entry.get('id')}", entry) for entry in listed.models), _model)
+        sold, left_out = read_entries(((f"{listed.id}:{name_of(entry)}", entry) for entry in listed.models), _model)
         skipped += left_out
         if sold:
             known, page = seller(listed.id), listed.pricing_urls[0] if listed.pricing_urls else None
@@ -112,6 +113,7 @@ def import_genai_feed(data: bytes, source: str = "genai-prices") -> Imported:
                 Provider(id=listed.id, name=known.title or listed.name, aliases=known.aliases, source=page)
             )
             models += sold
+    skipped += unread_moving_names(skipped)
     models = titled(corrected(models))
     return Imported(source=source, providers=tuple(providers), models=tuple(models), skipped=tuple(skipped))
 

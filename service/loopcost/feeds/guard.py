@@ -1,95 +1,156 @@
 """Find the sellers whose part of a price list is more likely broken than right.
 
-Real lists change a little each day, and now and then one model changes a lot. So a seller is at fault for
-one rate in the wrong unit, or for the same large change to many models.
+It asks three questions: is the list in the right unit, is it whole, and did it move too far? One rate can answer the
+first. Real lists drop a model or reprice one every day, so the other two are faults only when they hit many models.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from decimal import Decimal
+from statistics import median
+from typing import TypeVar
 
-from msgspec import Struct
-
-from loopcost.feeds.guard_changes import LIMITS, Move, lost_parts, moves, parts
-from loopcost.feeds.guard_units import WRONG_UNIT, odd_arrival, oddities
-from loopcost.feeds.price_list import TOO_DEAR, ZERO_PRICES, Imported
+from loopcost.core.meters import METERS
+from loopcost.core.money import plain
 from loopcost.prices.sellers import is_makers_own
-from loopcost.prices.table import Model
+from loopcost.prices.table import STANDARD, Model, PeakHours, Period
 
-_LARGE_FACTOR = 2
+_WRONG_UNIT = 100  # Cents for dollars. Real prices have moved 75 times over.
 _SLIPPED_DIGIT = 10
-_TOKEN_RATES = ("input_per_mtok", "output_per_mtok")
+_TOO_FAR = 2
 _FEW, _SEVERAL, _MANY = 3, 5, 20
+_DROPPED, _MOVED = "are dropped", "more than doubled or halved"
+_LIMITS = ("context_window", "max_input_tokens", "max_output_tokens")
+_FACTS = ("aliases", "retired_on", "tool_use", "reasons", *_LIMITS)
+_TOKEN_RATES = tuple(meter.rate for meter in METERS if meter.is_required)
 
+# Each range is wider than anything that a real list holds, and too narrow for a real rate times 1,000.
+_USUAL_PRICE = (Decimal("0.05"), 200)  # For a million tokens in and a million out.
+_USUAL_FEE = (Decimal("0.1"), 500)
+_USUAL_TIMES_INPUT = {"cache_read": (Decimal("0.001"), 5), "cache_write": (Decimal("0.02"), 50)}
+_ANY_TIMES_INPUT = (Decimal("0.02"), 500)
+_SMALLEST_THRESHOLD = 2_000
 
-class _Check(Struct, frozen=True, order=True):
-    """A large change that is ordinary for a few models, and a fault of the list for many."""
-
-    change: str
-    list_percent: int  # The share of all the list's models that it may happen to.
-
-
-_DROPPED = _Check(change="are dropped", list_percent=10)
-_RETIRED = _Check(change="are newly retired", list_percent=10)
-
-
-def _loss(part: str) -> _Check:
-    return _Check(change=f"with {part} lose that", list_percent=10)
-
-
-def _large_move(part: str) -> _Check:
-    return _Check(change=f"with {part} have that more than doubled or halved", list_percent=5)
+_T = TypeVar("_T")
+_Move = tuple[str, Decimal, Decimal]  # A figure's name, and its value before and after.
 
 
 def sellers_at_fault(old: Sequence[Model], new: Sequence[Model], origin: str, today: date) -> dict[str, str]:
     """The reason for each seller. `old` and `new` are whole catalogs, before and after the list `origin`."""
     before = {model.id.lower(): model for model in old}
     after = {model.id.lower(): model for model in new if model.origin == origin}
-    faults: dict[str, str] = {}
-    checked: dict[_Check, Counter[str]] = defaultdict(Counter)
-    failed: dict[_Check, Counter[str]] = defaultdict(Counter)
-    for key in sorted(after.keys() | {key for key, model in before.items() if model.origin == origin}):
-        was, now = before.get(key), after.get(key)
+    own = [model for model in old if model.origin == origin]
+    pairs = [(model, now) for model in own if (now := after.get(model.id.lower()))]
+    arrivals = [model for key, model in after.items() if key not in before]
+    faults = _in_another_currency(pairs, today) | _odd_arrivals(arrivals, own)
+    outcomes: dict[str, list[tuple[str, bool]]] = defaultdict(list)
+    for model in own:
+        outcomes[_DROPPED].append((model.provider, model.id.lower() not in after))
+    for key, now in after.items():
+        was = before.get(key)
         # Another list's history is not this one's to keep.
-        moved = list(moves(was, now, date.min if was.origin == origin else today)) if was and now else []
-        if now and now != was and (reason := _wrong_unit(was, now, moved)):
-            faults.setdefault(now.provider, f"{now.name}: {reason}")
-        if was:
-            for check, has_failed in _outcomes(was, now, moved, origin, today):
-                checked[check][was.provider] += 1
-                failed[check][was.provider] += has_failed
-    sizes = Counter(model.provider for model in old)
-    sold = _by_seller(model for model in old if model.origin == origin)
-    for seller, added in _by_seller(model for key, model in after.items() if key not in before).items():
-        if reason := odd_arrival(added, sold[seller]):
-            faults.setdefault(seller, reason)
-    for check in sorted(checked):
-        for seller, out_of in checked[check].items():
-            if _seller_fails(check, count := failed[check][seller], out_of, sizes[seller]):
-                faults.setdefault(seller, f"{count:,} of its {out_of:,} models {check.change}")
-    pairs = [(before[key], now) for key, now in after.items() if key in before and before[key].origin == origin]
-    faults = _rescaled(pairs, today) | faults
-    alone = set(faults)
-    for check in sorted(checked):
-        faults = _list_failing(check, checked[check], failed[check], alone) | faults
-    return dict(sorted(faults.items()))
+        moves = list(_moves(was, now, date.min if was.origin == origin else today)) if was else []
+        if now != was and (reason := _wrong_unit(was, now, moves)):
+            faults[now.provider] = f"{now.name}: {reason}"
+        for change, has_it in _large_changes(was, now, moves, today) if was else ():
+            outcomes[change].append((now.provider, has_it))
+    return dict(sorted(_with_many_hit(faults, outcomes).items()))
 
 
-def sellers_with_unusable_prices(old: Sequence[Model], imported: Imported) -> dict[str, str]:
-    """An importer skips a model whose price cannot be right. For a known model, that must not pass as a withdrawal."""
-    read = {model.id for model in imported.models}
-    gone = [model for model in old if model.origin == imported.origin and model.id not in read]
-    # Each list names its entries in its own way.
-    by_name = {name: m for m in gone for name in (m.id, m.name, f"{m.provider}/{m.name}")}
-    return {
-        model.provider: f"{model.name}: {entry.reason}"
-        for entry in imported.skipped
-        if entry.reason in (ZERO_PRICES, TOO_DEAR) and (model := by_name.get(entry.name))
-    }
+def _figures(periods: Iterable[Period]) -> dict[str, Decimal]:
+    """Every number of these prices, under a name such as `batch long-context input_per_mtok`."""
+    found = {}
+    for period in periods:
+        service = "" if period.service_tier == STANDARD else f"{period.service_tier} "
+        all_hours: dict[str, Period | PeakHours] = {"": period, **_numbered("peak", period.peak_hours)}
+        for hours, prices in all_hours.items():
+            tiers = _numbered("long-context", prices.tiers)
+            found |= {f"{service}{hours}{size}above_tokens": Decimal(tier.above_tokens) for size, tier in tiers.items()}
+            for size, rates in (("", prices.rates), *((size, tier.rates) for size, tier in tiers.items())):
+                found |= {f"{service}{hours}{size}{meter.rate}": rate for meter, rate in rates.listed()}
+        if period.peak_hours:
+            found[f"{service}peak minutes a week"] = Decimal(sum(peak.minutes_a_week for peak in period.peak_hours))
+    return found
 
 
-def _rescaled(pairs: list[tuple[Model, Model]], today: date) -> dict[str, str]:
-    """Nearly all prices moving by one factor, however small, is what another currency looks like."""
+def _numbered(word: str, items: Sequence[_T]) -> dict[str, _T]:
+    return {f"{word} {number} " if number > 1 else f"{word} ": item for number, item in enumerate(items, 1)}
+
+
+def _days(first: date, *models: Model) -> list[date]:
+    days = {day for model in models for period in model.prices for day in (period.since, period.until)}
+    return sorted({first} | {day for day in days if day and day > first})
+
+
+def _moves(old: Model, new: Model, first_day: date) -> Iterator[_Move]:
+    """Every figure that differs, on any day from the first."""
+    for name in _LIMITS:
+        if (before := getattr(old, name)) and (after := getattr(new, name)) and before != after:
+            yield name, Decimal(before), Decimal(after)
+    for day in _days(first_day, old, new) if old.prices != new.prices else ():
+        was, now = _figures(old.in_force(day).values()), _figures(new.in_force(day).values())
+        yield from ((name, was[name], now[name]) for name in was if now.get(name, was[name]) != was[name])
+
+
+def _factor(one: Decimal, other: Decimal) -> Decimal:
+    return max(one, other) / min(one, other) if one and other else Decimal("Infinity")
+
+
+# Is it in the right unit?
+
+
+def _wrong_unit(old: Model | None, new: Model, moves: list[_Move]) -> str | None:
+    for name, before, after in moves:
+        is_token_rate = name.endswith(_TOKEN_RATES)
+        # Most budgets rest on a maker's own rates, so even one slipped digit in them waits for a person.
+        limit = _SLIPPED_DIGIT if is_token_rate and is_makers_own(new) and not new.specialist else _WRONG_UNIT
+        if name not in _LIMITS and before and (after or is_token_rate) and _factor(before, after) >= limit:
+            return f"{name} goes from {plain(before)} to {plain(after)}"
+    accepted = dict(_oddities(old)) if old else {}
+    return next((said for name, said in _oddities(new) if name not in accepted), None)
+
+
+def _oddities(model: Model) -> Iterator[tuple[str, str]]:
+    """The figures that are out of proportion to the model's others, each with a sentence that says so."""
+    first = next(period.rates for period in model.prices if period.service_tier == STANDARD)
+    all_hours: list[Period | PeakHours] = [*model.prices, *(peak for p in model.prices for peak in p.peak_hours)]
+    for prices in all_hours:
+        if any(tier.above_tokens < _SMALLEST_THRESHOLD for tier in prices.tiers):
+            yield "above_tokens", f"its long-context rates start below {_SMALLEST_THRESHOLD:,} tokens"
+        for rates in (prices.rates, *(tier.rates for tier in prices.tiers)):
+            for meter, rate in ((meter, rate) for meter, rate in rates.listed() if rate):
+                said, is_fee = f"it has {meter.rate} {plain(rate)}", meter.unit != "tokens"
+                least, most = _USUAL_FEE if is_fee else _USUAL_TIMES_INPUT.get(meter.line, _ANY_TIMES_INPUT)
+                if (measure := 1 if is_fee else rates.input_per_mtok) and not least <= rate / measure <= most:
+                    yield meter.rate, f"{said} beside input_per_mtok {plain(rates.input_per_mtok)}"
+                if (base := getattr(first, meter.rate)) and _factor(rate, base) >= _WRONG_UNIT:
+                    yield f"spread of {meter.rate}", f"{said} in one place, and {plain(base)} in another"
+
+
+def _odd_arrivals(arrivals: list[Model], sold: list[Model]) -> dict[str, str]:
+    """New models have no older price, so they are judged by the market, and by what their seller already sells."""
+    faults, sold_at = {}, _prices_by_seller(sold)
+    for seller, new in _prices_by_seller(arrivals).items():
+        # One or two new models of a known seller may be very cheap, or very dear, if they are like its others.
+        known = sold_at[seller] if len(sold_at[seller]) >= _SEVERAL else []
+        suspects = [median(new)] if len(new) >= _FEW or not known else []
+        suspects += [p for p in new if known and not min(known) / _SLIPPED_DIGIT <= p <= max(known) * _SLIPPED_DIGIT]
+        if odd := [price for price in suspects if not _USUAL_PRICE[0] <= price <= _USUAL_PRICE[1]]:
+            faults[seller] = f"its new models cost about ${plain(odd[0])} for a million tokens in and a million out"
+    return faults
+
+
+def _prices_by_seller(models: list[Model]) -> dict[str, list[Decimal]]:
+    found = defaultdict(list)
+    for model in models:
+        if not model.specialist and (price := sum(model.base_prices(date.max), Decimal(0))):
+            found[model.provider].append(price)
+    return found
+
+
+def _in_another_currency(pairs: list[tuple[Model, Model]], today: date) -> dict[str, str]:
+    """Nearly all prices move by one factor, however small."""
     factors: dict[str, Counter[str]] = defaultdict(Counter)
     for old, new in pairs:
         if was := sum(old.base_prices(today)):
@@ -104,59 +165,51 @@ def _rescaled(pairs: list[tuple[Model, Model]], today: date) -> dict[str, str]:
     }
 
 
-def _wrong_unit(old: Model | None, new: Model, moved: list[Move]) -> str | None:
-    for move in moved:
-        is_token_rate = move.name in _TOKEN_RATES
-        # Most budgets rest on a maker's own rates, so even one slipped digit in them waits for a person.
-        is_key_rate = is_token_rate and is_makers_own(new) and not new.specialist
-        is_rate = move.name not in LIMITS and move.before and (move.after or is_token_rate)
-        if is_rate and move.factor >= (_SLIPPED_DIGIT if is_key_rate else WRONG_UNIT):
-            return str(move)
-    accepted = oddities(old) if old else {}
-    return next((said for name, said in oddities(new).items() if name not in accepted), None)
+# Is it whole, and did it move too far?
 
 
-def _outcomes(
-    old: Model, new: Model | None, moved: list[Move], origin: str, today: date
-) -> Iterator[tuple[_Check, bool]]:
-    """Each check that applies to the model, and whether the model fails it."""
-    if old.origin == origin:
-        yield _DROPPED, new is None
-    if new is None:
-        return
-    own = parts(old, today)
-    large = {part for move in moved if move.factor > _LARGE_FACTOR for part in (move.name, *move.kinds)}
-    yield from ((_large_move(part), part in large) for part in own)
-    if old.origin == origin:  # Whoever takes a model over from another list accepts what this one lacks.
-        lost = set() if new == old else lost_parts(old, new, today)
-        yield from ((_loss(part), part in lost) for part in own)
-    # The first facts about an old model may well say that it has retired.
-    if old.tool_use is not None and not old.is_retired(today):
-        yield _RETIRED, new.is_retired(today)
+def _large_changes(old: Model, new: Model, moves: list[_Move], today: date) -> Iterator[tuple[str, bool]]:
+    """Each change that could happen to the model, and whether it has."""
+    days, moved_far = _days(today, old, new), {name for name, *values in moves if _factor(*values) > _TOO_FAR}
+    had = [_parts(old, day, today) for day in days]
+    has = had if new == old else [_parts(new, day, today) for day in days]
+    lost = {part for before, after in zip(had, has, strict=True) for part in before - after}
+    for part in set().union(*had):
+        yield f"have their {part} {_MOVED}", part in moved_far
+        if old.origin == new.origin:  # Whoever takes a model over from another list accepts what this one lacks.
+            yield f"lose their {part}", part in lost
+    if old.tool_use is not None and not old.is_retired(today):  # The first facts may well say that it has retired.
+        yield "are newly retired", new.is_retired(today)
 
 
-def _seller_fails(check: _Check, count: int, out_of: int, sold: int) -> bool:
-    """Of the `sold` models of a seller, the check applies to `out_of`, and `count` fail it."""
-    if 2 * count <= out_of:
-        return False
-    if check is _DROPPED:
-        return count >= _SEVERAL or count == out_of
-    return count >= _SEVERAL or (count >= _FEW and (count == out_of or 2 * count >= sold))
+def _parts(model: Model, day: date, today: date) -> set[str]:
+    """What a list could take away. The second source's rates go whenever the two disagree, so they are left out."""
+    priced = _figures(period for period in model.in_force(day).values() if not period.origin)
+    changes = [period.since for period in model.prices if period.since and period.service_tier == STANDARD]
+    return {
+        *(name for name in priced if not name.endswith("cache_write_12h_per_mtok")),
+        *(name for name in _FACTS if getattr(model, name)),
+        *("price history" if since <= today else "scheduled prices" for since in changes),
+    }
 
 
-def _list_failing(check: _Check, checked: Counter[str], failed: Counter[str], alone: set[str]) -> dict[str, str]:
-    """A fault may be spread thinly over many sellers. Those at fault `alone` do not count against the others."""
-    others = [seller for seller in checked if seller not in alone]
-    count, out_of = sum(failed[seller] for seller in others), sum(checked[seller] for seller in others)
-    is_widespread = count >= _MANY and 100 * count > check.list_percent * out_of
-    if is_widespread or count == out_of or (count >= _SEVERAL and 2 * count > out_of):
-        reason = f"across sellers, {count:,} of {out_of:,} models {check.change}"
-        return {seller: reason for seller in others if failed[seller]}
-    return {}
-
-
-def _by_seller(models: Iterable[Model]) -> dict[str, list[Model]]:
-    found = defaultdict(list)
-    for model in models:
-        found[model.provider].append(model)
-    return found
+def _with_many_hit(faults: dict[str, str], outcomes: dict[str, list[tuple[str, bool]]]) -> dict[str, str]:
+    """A change is a fault when it hits most of a seller's models, or a good part of the other sellers' together."""
+    counted = [
+        (change, Counter(seller for seller, has_it in models if has_it), Counter(seller for seller, _ in models))
+        for change, models in sorted(outcomes.items())
+    ]
+    alone = dict(faults)
+    for change, hit, exposed in counted:
+        for seller, count in hit.items():
+            enough = min(_SEVERAL, exposed[seller]) if change == _DROPPED else _FEW
+            if count >= enough and 2 * count > exposed[seller]:
+                alone.setdefault(seller, f"{count:,} of {exposed[seller]:,} models {change}")
+    together: dict[str, str] = {}
+    for change, hit, exposed in counted:
+        count, out_of = (sum(n for seller, n in models.items() if seller not in alone) for models in (hit, exposed))
+        is_most = count == out_of or (count >= _SEVERAL and 2 * count > out_of)
+        percent = 5 if change.endswith(_MOVED) else 10
+        if count and (is_most or (count >= _MANY and 100 * count > percent * out_of)):
+            together = dict.fromkeys(hit, f"across sellers, {count:,} of {out_of:,} models {change}") | together
+    return together | alone

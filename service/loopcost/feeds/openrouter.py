@@ -15,6 +15,7 @@ from loopcost.feeds.price_list import (
     has_storage_fee_as_write_rate,
     hours_inside,
     is_specialist,
+    name_of,
     read_entries,
     scaled,
 )
@@ -71,7 +72,7 @@ def next_page(data: bytes) -> str | None:
 
 def import_openrouter(*pages: bytes) -> Imported:
     entries = [entry for page in pages for entry in decode_list(page, _Reply, "OpenRouter's model list").data]
-    models, skipped = read_entries(((str(entry.get("id")), entry) for entry in entries), _model)
+    models, skipped = read_entries(((name_of(entry), entry) for entry in entries), _model)
     return Imported(source="openrouter", providers=(_PROVIDER,), models=tuple(models), skipped=tuple(skipped))
 
 

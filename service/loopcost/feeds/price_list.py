@@ -17,6 +17,7 @@ from loopcost.prices.table import Model, PeakHours, Provider, Rates
 
 _T = TypeVar("_T")
 _DEAREST_RATE = 2000
+NO_NAME = "(no id)"
 ZERO_PRICES = "its token prices are zero, and it is not named as free"
 TOO_DEAR = f"it costs over ${_DEAREST_RATE:,} a million tokens, which looks like a wrong unit"
 _FLOAT_DIGITS = Context(prec=12)
@@ -58,6 +59,10 @@ def decode_list(data: bytes, shape: Any, name: str) -> Any:
         return msgspec.json.Decoder(shape, float_hook=parse_number).decode(data.decode("utf-8-sig"))
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise Invalid("invalid_feed", f"This is not {name}: {error}.") from None
+
+
+def name_of(entry: dict[str, Any]) -> str:
+    return name if isinstance(name := entry.get("id"), str) else NO_NAME
 
 
 def read_entries(

@@ -52,6 +52,10 @@ class Rates(_Rates, frozen=True):
 
         def __init__(self, **rates: Decimal | None) -> None: ...
 
+    def listed(self) -> list[tuple[Meter, Decimal]]:
+        """Each meter that has a rate, with that rate."""
+        return [(meter, rate) for meter in METERS if (rate := getattr(self, meter.rate)) is not None]
+
     def checked(self) -> "Rates":
         """Rates are checked on their way into a table. Its version then vouches for them at every start."""
         for name, rate in zip(self.__struct_fields__, astuple(self), strict=True):
@@ -74,6 +78,11 @@ class PeakHours(Answer, frozen=True, gc=False):
     weekdays: Annotated[tuple[Weekday, ...], doc("On which days, in UTC. Monday is 1.", [1, 2, 3, 4, 5])]
     rates: Annotated[Rates, doc("The rates in those hours.")]
     tiers: Annotated[tuple[ContextTier, ...], doc("Long-context rates in those hours.")] = ()
+
+    @property
+    def minutes_a_week(self) -> int:
+        minutes = (self.end.hour - self.start.hour) * 60 + self.end.minute - self.start.minute
+        return minutes % (24 * 60) * len(self.weekdays)
 
 
 class Period(Answer, frozen=True, gc=False):
@@ -159,6 +168,16 @@ class Model(Struct, frozen=True, omit_defaults=True, gc=False):
         """A model that is deprecated with no date is taken to be gone."""
         return not (self.is_retired(day) or (self.deprecated and self.retired_on is None))
 
+    def in_force(self, day: date) -> dict[str, Period]:
+        """The period of each service tier that has one on that day."""
+        begun = [period for period in self.prices if (period.since or date.min) <= day]
+        latest = {period.service_tier: period for period in sorted(begun, key=lambda period: period.since or date.min)}
+        return {tier: period for tier, period in latest.items() if period.until is None or day < period.until}
+
+    @property
+    def first_day(self) -> date:
+        return min(period.since or date.min for period in self.prices if period.service_tier == STANDARD)
+
     def base_prices(self, day: date) -> tuple[Decimal, Decimal]:
         """The standard input and output rates on a day, to tell whether two listings cost the same."""
         standard = [period for period in self.prices if period.service_tier == STANDARD]
@@ -203,6 +222,9 @@ class PriceTable(Struct, frozen=True, omit_defaults=True):
     facts_source: str | None = None  # Where the limits, abilities and retirement dates were read.
     changed_on: dict[str, date] = {}  # For each price list, the day that its prices last moved, if not `as_of`.
 
+    def last_change(self, origin: str) -> date:
+        return self.changed_on.get(origin, self.as_of)
+
     def listed_models(self) -> list[Model]:
         """The catalog with the cards laid over it. A card keeps the names and facts of what it replaces."""
         listed = {model.id.lower(): model for model in self.models}
@@ -215,10 +237,9 @@ class PriceTable(Struct, frozen=True, omit_defaults=True):
 
 def _laid_over(model: Model, under: Model) -> Model:
     """The prices under a dated card hold until its first day."""
-    start = min(period.since or date.min for period in model.prices if period.service_tier == STANDARD)
     return replace(
         model,
-        prices=(*under.prices_between(None, start), *model.prices),
+        prices=(*under.prices_between(None, model.first_day), *model.prices),
         max_input_tokens=None if model.context_window else under.max_input_tokens,
         tool_use=under.tool_use if model.tool_use is None else model.tool_use,
         reasons=under.reasons,

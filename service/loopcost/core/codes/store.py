@@ -14,7 +14,8 @@ REFUSALS = {
     "feed_unavailable": "The price list could not be fetched.",
     "invalid_feed": "The file is not that kind of price list.",
     "empty_feed": "The price list has no model with a price.",
-    "implausible_feed": "A seller's part of the price list looks broken, so it is held back. The rest goes through.",
+    "implausible_feed": "A part of the price list looks broken, so it keeps its old prices. The rest goes through.",
+    "feed_stalled": "The price list answers, but none of its prices has changed for two weeks.",
     "facts_not_updated": "The refresh published its prices, but the facts about models are still the old ones.",
     "refresh_paused": "A rollback has paused the daily refresh, until a person imports its price list.",
 }
