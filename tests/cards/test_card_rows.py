@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from loopcost.cards.dates import parse_day
+from loopcost.cards.cells import parse_day
 from loopcost.cards.reading import lay_cards
 from loopcost.core.refusals import Invalid, Unpriceable
 from loopcost.operations.models import ModelQuery, describe_model, list_models

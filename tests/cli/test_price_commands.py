@@ -76,7 +76,7 @@ def test_a_rollback_lists_the_cards_that_it_changes_and_how_to_undo_it(cli, acme
     first = listed(cli)["current"]
     cli("prices", "publish", acme("acme,one,3,4"), acme("beta,one,1,2", name="beta.csv"), "--remove", "old")
     second = listed(cli)["current"]
-    assert cli("prices", "rollback", first).stdout.splitlines()[:4] == [
+    assert cli("prices", "rollback", first).stdout.splitlines()[1:5] == [
         "Rate cards withdrawn: beta.",
         "Rate cards replaced by another edition: acme.",
         "Rate cards brought back: old.",

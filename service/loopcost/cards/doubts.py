@@ -7,9 +7,8 @@ from decimal import Decimal
 from pathlib import PurePath
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
-from loopcost.cards.dates import days_in
+from loopcost.cards.cells import days_in
 from loopcost.cards.files import CardFile, UnusedText
 from loopcost.cards.rows import PriceRow
 from loopcost.cards.units import other_currency_or_unit
@@ -20,11 +19,8 @@ from loopcost.prices.table import Rates
 # Public lists run from $0.005 to $600 a million tokens, so a price per token is always below the lowest here.
 _HIGHEST_RATE = 2000
 _LOWEST_RATE = Decimal("0.001")
-_LOWEST_OF = {
-    "cache_read_per_mtok": Decimal("0.0001"),
-    "requests_per_thousand": Decimal("0.05"),
-    "web_searches_per_thousand": Decimal("0.05"),
-}
+_LOWEST_READ_RATE = Decimal("0.0001")
+_LOWEST_FEE = Decimal("0.05")
 _FAR_FROM_THE_LIST = 500  # A price per thousand tokens is 1,000 times off, give or take a discount.
 _AN_END = re.compile(
     r"(?i)until|till|through|thru|expir|\bend|retire|deprecat|sunset|eol\b|review|renew|\b(?:to|bis)\b"
@@ -44,18 +40,19 @@ class Doubt(Struct, frozen=True):
 
 def unlikely_rates(row: PriceRow, listed: Rates | None) -> Iterator[Doubt]:
     """`listed` is what the catalog asks for the same model. Zero is no wrong unit: it is free in every one."""
-    for column, rate in asdict(row.rates).items():
+    for meter, rate in row.rates.listed():
         if not rate:
             continue
-        unit = "a million tokens" if column.endswith("mtok") else "a thousand"
-        known = getattr(listed, column, None)
-        if not _LOWEST_OF.get(column, _LOWEST_RATE) <= rate <= _HIGHEST_RATE:
+        unit = "a million tokens" if meter.unit == "tokens" else "a thousand"
+        lowest = _LOWEST_READ_RATE if meter.name == "cache_read" else _LOWEST_RATE
+        known = getattr(listed, meter.rate, None)
+        if not (lowest if meter.unit == "tokens" else _LOWEST_FEE) <= rate <= _HIGHEST_RATE:
             text = f"no seller charges ${plain(rate)} {unit}, so the unit is likely wrong."
         elif known and max(rate / known, known / rate) >= _FAR_FROM_THE_LIST:
             text = f"the catalog has ${plain(known)} {unit}, not ${plain(rate)}, so the unit is likely wrong."
         else:
             continue
-        yield Doubt(place=row.source.place, column=column, text=text)
+        yield Doubt(place=row.source.place, column=meter.rate, text=text)
 
 
 def ignored_days(file: CardFile, rows: list[PriceRow], today: date) -> Iterator[Doubt]:

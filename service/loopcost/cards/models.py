@@ -9,10 +9,10 @@ from itertools import groupby
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from loopcost.cards.rows import Note, PriceRow
-from loopcost.core.meters import METERS, NO_FEE, Meter
+from loopcost.core.meters import NO_FEE, Meter
 from loopcost.core.money import plain
 from loopcost.prices.table import STANDARD, ContextTier, Model, Period
 
@@ -40,10 +40,6 @@ def joined_model(rows: list[PriceRow], card: str) -> tuple[Model, list[Note]]:
         **facts,
     )
     return model, notes
-
-
-def first_day(model: Model) -> date:
-    return min(period.since or date.min for period in model.prices if period.service_tier == STANDARD)
 
 
 def _start(row: PriceRow) -> date:
@@ -77,10 +73,10 @@ def _check_facts(rows: list[PriceRow], facts: dict[str, Any]) -> None:
         if row.above_tokens >= facts.get("context_window", row.above_tokens + 1):
             fix = f"no prompt is above it, since the context window is {facts['context_window']:,} tokens."
             raise row.refuse("above_tokens", fix)
-        for meter in (meter for meter in METERS if meter.lifetime and getattr(row.rates, meter.rate) is not None):
-            if facts.get("cache_ttl_seconds", 0) > (meter.lifetime or 0):
+        for meter, _ in row.rates.listed():
+            if meter.lifetime and facts.get("cache_ttl_seconds", 0) > meter.lifetime:
                 raise row.refuse(meter.rate, "cache_ttl_seconds says that the usual cache lasts longer. Remove one.")
-        for column in () if has_cache else (column for column in row.facts if column.startswith("cache_")):
+        if not has_cache and (column := next((name for name in row.facts if name.startswith("cache_")), None)):
             raise row.refuse(column, "the model has no cache price. Give it cache_read_per_mtok, or leave this empty.")
 
 
@@ -136,7 +132,7 @@ def _against_their_bases(
 
 def _lacking(row: PriceRow, other: PriceRow) -> Iterator[Note]:
     """An empty cell takes nothing from another row."""
-    lacking = [m for m in METERS if getattr(row.rates, m.rate) is None and getattr(other.rates, m.rate) is not None]
+    lacking = [meter for meter, _ in other.rates.listed() if getattr(row.rates, meter.rate) is None]
     if lacking:
         effects = "; ".join(map(_without_a_rate, lacking))
         yield Note(row=row, text=f"it leaves out rates that {other.source.label} has, so {effects}.")
@@ -172,19 +168,13 @@ class Loss(Struct, frozen=True):
     dropped: list[str]
 
 
-def period_on(model: Model, day: date, service_tier: str = STANDARD) -> Period | None:
-    started = [p for p in model.prices if p.service_tier == service_tier and (p.since or date.min) <= day]
-    latest = max(started, key=lambda period: period.since or date.min, default=None)
-    return latest if latest and day < (latest.until or date.max) else None
-
-
 def loss(model: Model, under: Model, label: str, today: date) -> Loss | None:
-    start = first_day(model)
+    start = model.first_day
     day = max(start, today)
     dropped = []
     for tier in dict.fromkeys(period.service_tier for period in under.prices):
-        if old := period_on(under, day, tier):
-            dropped += _dropped_from(old, period_on(model, day, tier))
+        if old := under.in_force(day).get(tier):
+            dropped += _dropped_from(old, model.in_force(day).get(tier))
         elif any(p.service_tier == tier and (p.since or date.min) > day for p in under.prices) and tier != STANDARD:
             dropped.append(f"the {tier} rates that are still to come")
     changes = {period.since for period in under.prices if period.since and period.service_tier == STANDARD}
@@ -198,11 +188,8 @@ def _dropped_from(old: Period, new: Period | None) -> list[str]:
     if new is None:
         return [f"the {old.service_tier} rates"]
     tier = "" if old.service_tier == STANDARD else f"{old.service_tier} "
-    dropped = [
-        f"{tier}{column} {plain(rate)}"
-        for column, rate in asdict(old.rates).items()
-        if rate is not None and getattr(new.rates, column) is None
-    ]
+    gone = [(meter, rate) for meter, rate in old.rates.listed() if getattr(new.rates, meter.rate) is None]
+    dropped = [f"{tier}{meter.rate} {plain(rate)}" for meter, rate in gone]
     kept = {above.above_tokens for above in new.tiers}
     dropped += [f"the {tier}rates above {t.above_tokens:,} tokens" for t in old.tiers if t.above_tokens not in kept]
     return dropped + ([f"the {tier}rates of peak hours"] if old.peak_hours else [])

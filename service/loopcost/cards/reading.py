@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from loopcost.cards.doubts import Doubt, ignored_days, other_currency_in_name, unlikely_rates
 from loopcost.cards.files import CardFile, bad_card, read_card_file
-from loopcost.cards.models import Loss, first_day, joined_model, loss, period_on
+from loopcost.cards.models import Loss, joined_model, loss
 from loopcost.cards.rows import Note, PriceRow, card_decimal_mark, oddities, price_rows, refuse_other_units
 from loopcost.core.refusals import Invalid, Unpriceable, quoted
 from loopcost.prices.catalog import Catalog
-from loopcost.prices.table import Card, Model, PriceTable
+from loopcost.prices.table import STANDARD, Card, Model, PriceTable
 
 
 class CardReading(Struct, frozen=True):
@@ -94,7 +94,7 @@ def _read(file: CardFile, catalog: Catalog, today: date) -> CardReading:
     listed = _by_id(catalog.models)
     doubts = [*other_currency_in_name(file), *ignored_days(file, rows, today)]
     for row in rows:
-        period = period_on(model, today) if (model := listed.get(row.model_id.lower())) else None
+        period = model.in_force(today).get(STANDARD) if (model := listed.get(row.model_id.lower())) else None
         doubts += unlikely_rates(row, period.rates if period else None)
     doubts += [Doubt(place=n.row.source.place, column=n.column, text=n.text) for n in notes if n.is_doubt]
     return CardReading(
@@ -123,11 +123,11 @@ def _check_against_each_other(readings: list[CardReading]) -> None:
 
 def _check_todays_prices_stay(reading: CardReading, published: Card | None, today: date) -> None:
     """To edit a row for a change to come, and not to add one, would take the model off sale until that day."""
-    on_sale = _by_id(model for model in (published.models if published else ()) if first_day(model) <= today)
+    on_sale = _by_id(model for model in (published.models if published else ()) if model.first_day <= today)
     for model in reading.card.models:
-        if model.id.lower() in on_sale and first_day(model) > today:
+        if model.id.lower() in on_sale and model.first_day > today:
             fix = (
-                f"the published card prices {model.id} today, and this one not before {first_day(model)}. "
+                f"the published card prices {model.id} today, and this one not before {model.first_day}. "
                 "Keep the row with today's prices, and add the new one below it."
             )
             raise reading.rows_by_model[model.id.lower()][0].refuse("since", fix)

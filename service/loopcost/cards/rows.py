@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from loopcost.cards.cells import decimal_mark, parse_price, parse_seconds, parse_tokens, parse_yes_or_no
-from loopcost.cards.dates import parse_day
+from loopcost.cards.cells import decimal_mark, parse_day, parse_price, parse_seconds, parse_tokens, parse_yes_or_no
 from loopcost.cards.files import RATES, REQUIRED, CardFile, Row, bad_card
 from loopcost.cards.units import other_currency_or_unit
 from loopcost.core.fields import FieldError

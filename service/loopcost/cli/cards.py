@@ -8,15 +8,16 @@ from pathlib import Path
 import click
 
 from loopcost.cards.files import CardFile, nearest_column
-from loopcost.cards.models import Loss, first_day
+from loopcost.cards.models import Loss
 from loopcost.cards.reading import CardReading, LaidCards, lay_cards
 from loopcost.cards.rows import PriceRow
 from loopcost.cli.publishing import (
     SHOWN_CHANGES,
+    counted,
+    current_version,
     open_publisher,
-    print_counts,
     print_differences,
-    print_outcome,
+    print_hold,
     print_rows,
 )
 from loopcost.cli.terminal import say
@@ -35,7 +36,7 @@ _force_option = click.option(
 )
 
 
-@click.command()
+@click.command(short_help="Show how rate cards are read, and publish nothing.")
 @click.argument("cards", metavar="CARD...", nargs=-1, required=True, type=_card_paths)
 @_force_option
 def check(cards: tuple[Path, ...], force: bool) -> None:
@@ -43,12 +44,11 @@ def check(cards: tuple[Path, ...], force: bool) -> None:
     current = open_publisher().current() if Settings.from_environment().prices else bundled_catalog()
     today = datetime.now(UTC).date()
     laid = lay_cards(current, {str(path): path.read_bytes() for path in cards}, today=today, force=force)
-    print_cards(current.table, laid, today)
-    is_doubted = any(reading.doubts for reading in laid.readings)
-    say(f"{'The cards need --force' if is_doubted else 'The cards are good'}. Nothing was published.")
+    verdict = "need --force" if any(reading.doubts for reading in laid.readings) else "are good"
+    print_cards(f"The cards {verdict}. Nothing was published.", current.table, laid, today)
 
 
-@click.command()
+@click.command(short_help="Publish or withdraw rate cards.")
 @click.argument("cards", metavar="[CARD]...", nargs=-1, type=_card_paths)
 @click.option("--remove", multiple=True, metavar="NAME", help="Withdraw the card of this name.")
 @_force_option
@@ -61,8 +61,8 @@ def publish(cards: tuple[Path, ...], remove: tuple[str, ...], force: bool) -> No
     current = publisher.current()
     laid = lay_cards(current, {str(path): path.read_bytes() for path in cards}, remove, today=today, force=force)
     version = publisher.publish(laid.table, "publish")
-    print_cards(current.table, laid, today, SHOWN_CHANGES)
-    print_outcome(publisher, version)
+    print_cards(current_version(version), current.table, laid, today, SHOWN_CHANGES)
+    print_hold(publisher)
 
 
 _CHECK = "`loopcost prices check`"
@@ -84,18 +84,19 @@ _FACT_HEADINGS = {
 }
 
 
-def print_cards(old: PriceTable, laid: LaidCards, today: date, limit: int | None = None) -> None:
+def print_cards(outcome: str, old: PriceTable, laid: LaidCards, today: date, limit: int | None = None) -> None:
     """`limit` shortens the tables of what was read. What was not used, or is dropped, is always said in full."""
+    changes = differences(old, laid.table)
+    say(f"{outcome} {counted(changes)}")
+    say()
     for reading in laid.readings:
         _print_reading(reading, limit)
         _print_list("Not used:", list(_unused(reading.file)))
         _print_list("Note:", list(_notes(reading, today)))
         _print_list("Accepted by --force:", [f"{doubt.place}: {doubt.text}" for doubt in reading.doubts])
         _print_losses(laid.losses[reading.card.name])
-    changes = differences(old, laid.table)
     shown_above = {model.id for reading in laid.readings for model in reading.card.models}
     print_differences([c for c in changes if c.change != "added" or c.model not in shown_above], limit)
-    print_counts(changes)
 
 
 def _print_reading(reading: CardReading, limit: int | None) -> None:
@@ -152,8 +153,8 @@ def _notes(reading: CardReading, today: date) -> Iterator[str]:
     for note in reading.notes:
         yield f"{note.row.source.label}: {note.text}"
     for model in reading.card.models:
-        if first_day(model) > today:
-            yield f"The card prices {model.id} from {first_day(model)}. Until then it keeps any price that it has now."
+        if model.first_day > today:
+            yield f"The card prices {model.id} from {model.first_day}. Until then it keeps any price that it has now."
         if not any(period.rates.input_per_mtok or period.rates.output_per_mtok for period in model.prices):
             yield f"{model.id} is free, so rankings leave it out unless they include free models."
 

@@ -1,5 +1,6 @@
 """`loopcost models`: search the catalog."""
 
+import re
 from decimal import Decimal
 
 import click
@@ -8,6 +9,7 @@ from loopcost import local
 from loopcost.cli.options import json_option
 from loopcost.cli.terminal import print_json, print_table, print_warnings, say
 from loopcost.core.money import plain
+from loopcost.core.words import how_many
 from loopcost.operations.models import ModelList, ModelSummary
 from loopcost.operations.registry import MODELS
 
@@ -17,7 +19,7 @@ from loopcost.operations.registry import MODELS
 @click.option("--provider", help="Only this seller's models.")
 @click.option("--limit", type=int, default=50, show_default=True, help="How many to show.")
 @click.option("--offset", type=int, default=0, help="How many to skip.")
-@click.option("--sort", type=click.Choice(["newest", "name"]), default="newest", show_default=True)
+@click.option("--sort", type=click.Choice(["newest", "name"]), default="newest", show_default=True, help="Their order.")
 @json_option
 def models(words: tuple[str, ...], provider: str | None, limit: int, offset: int, sort: str, as_json: bool) -> None:
     """Search the models, and show their prices."""
@@ -39,16 +41,24 @@ def print_models(answer: ModelList) -> None:
         )
         for model in answer.models
     ]
-    if rows:
-        print_table(("Model", "Title", ">Input", ">Cached", ">Output", ">Largest prompt", "Notes"), rows)
-        say(f"{len(rows):,} of {answer.total:,} models. Rates are in US dollars a million tokens.")
-    else:
-        say(
-            f"All {answer.total:,} models come before that offset."
-            if answer.total
-            else "No model's name has all of those words."
-        )
+    say(_headline(answer))
     print_warnings(answer.warnings)
+    if rows:
+        say()
+        print_table(("Model", "Title", ">Input", ">Cached", ">Output", ">Largest prompt", "Notes"), rows)
+        more = " --offset and --limit show the others." if len(rows) < answer.total else ""
+        say(f"{len(rows):,} of {how_many(answer.total, 'model')}. Rates are in US dollars a million tokens.{more}")
+
+
+def _headline(answer: ModelList) -> str:
+    if not answer.total:
+        return "No model's name has all of those words."
+    if not answer.models:
+        return f"That offset is past the {how_many(answer.total, 'model')} found."
+    first = answer.models[0]
+    price = f"{_rate(first.rates.input_per_mtok)} for a million tokens in, and {_rate(first.rates.output_per_mtok)} out"
+    others = f" It is one of {answer.total:,} models found." if answer.total > 1 else ""
+    return f"{first.title} costs {price}, at {first.provider}.{others}"
 
 
 def _notes(model: ModelSummary) -> str:
@@ -63,4 +73,5 @@ def _notes(model: ModelSummary) -> str:
 
 
 def _rate(rate: Decimal | None) -> str:
-    return "" if rate is None else f"${plain(rate)}"
+    """Every digit, and the cents in full: $3, $0.30 and $0.075."""
+    return "" if rate is None else "$" + re.sub(r"(\.\d)$", r"\g<1>0", plain(rate))

@@ -9,8 +9,16 @@ import click
 
 from loopcost.cli.cards import check, publish
 from loopcost.cli.options import json_option
-from loopcost.cli.publishing import SHOWN_CHANGES, open_publisher, print_changes, print_hold, print_outcome
+from loopcost.cli.publishing import (
+    SHOWN_CHANGES,
+    counted,
+    current_version,
+    open_publisher,
+    print_differences,
+    print_hold,
+)
 from loopcost.cli.terminal import print_json, print_table, say
+from loopcost.core.words import how_many
 from loopcost.feeds.genai_package import import_genai_package
 from loopcost.feeds.sources import SOURCES, facts_place, import_source
 from loopcost.feeds.updating import updated
@@ -28,11 +36,11 @@ def prices() -> None:
     """Publish, inspect and roll back the price table in LOOPCOST_PRICES."""
 
 
-@prices.command("import")
+@prices.command("import", short_help="Bring in a public price list.")
 @click.argument("source", type=click.Choice(list(SOURCES)), default="genai-prices")
 @click.argument("place", metavar="[FILE|URL]", required=False)
 @click.option("--take-over", is_flag=True, help="Also replace models that another list prices.")
-@click.option("--force", is_flag=True, help="Accept the sellers that the guard would hold back.")
+@click.option("--force", is_flag=True, help="Accept what the guard would hold back.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and publish nothing.")
 @click.option("--verbose", is_flag=True, help="Name every entry that is skipped.")
 def import_list(source: str, place: str | None, take_over: bool, force: bool, dry_run: bool, verbose: bool) -> None:
@@ -47,18 +55,21 @@ def import_list(source: str, place: str | None, take_over: bool, force: bool, dr
     imported = import_genai_package() if from_package else import_source(source, place)
     facts = facts_place(Settings.from_environment().facts_url, is_list_from_own_address=not (place or from_package))
     update = updated(current, imported, today, take_over=take_over, force=force, facts_place=facts)
-    say(f"Read {len(imported.models):,} {'model' if len(imported.models) == 1 else 'models'} from {imported.source}.")
+    version = None if dry_run else publisher.publish(update.table, "import", imported.origin)
+    changes = differences(current.table, update.table)
+    say(f"{current_version(version) if version else 'Nothing was published.'} {counted(changes)}")
+    print_hold(publisher)
+    for warning in filter(None, (update.facts_fault, update.stalled)):
+        say(f"Warning: {warning}", aside=True)
+    say(f"Read {how_many(len(imported.models), 'model')} from {imported.source}.")
     by_reason = defaultdict(list)
     for entry in update.skipped:
         by_reason[entry.reason].append(entry.name)
     for reason, names in by_reason.items():
         shown = names if verbose or len(names) <= 3 else [*names[:3], "..."]
         say(f"Skipped {len(names):,} because {reason}: {', '.join(shown)}")
-    print_changes(current.table, update.table, None if dry_run else SHOWN_CHANGES)
-    if not dry_run:
-        print_outcome(publisher, publisher.publish(update.table, "import", imported.origin))
-    if update.facts_fault:
-        say(f"Warning: {update.facts_fault}", aside=True)
+    say()
+    print_differences(changes, None if dry_run else SHOWN_CHANGES)
     update.raise_if_held_back("Add --force to accept their changes, or --force --dry-run to see them.")
 
 
@@ -66,7 +77,7 @@ prices.add_command(check)
 prices.add_command(publish)
 
 
-@prices.command("list")
+@prices.command("list", short_help="List the versions that can be restored.")
 @click.option("--all", "read_all", is_flag=True, help=f"Read every table for its cards, not just the last {_READ}.")
 @json_option
 def list_versions(read_all: bool, as_json: bool) -> None:
@@ -79,13 +90,16 @@ def list_versions(read_all: bool, as_json: bool) -> None:
         pointer = {"current": current, "refresh_paused_for": publisher.held, "history": publisher.history}
         print_json(pointer | {"versions": stored, "damage": damage})
         return
-    if publisher.history or damage:
-        print_versions(publisher.history, stored)
+    if damage:
+        say(f"{damage} Nothing can be published until `loopcost prices rollback VERSION` restores a version.")
+    elif publisher.history:
+        say(current_version(publisher.history[0].version))
     else:
         say(f"Nothing is published yet, so the bundled table is served: {bundled_catalog().version}.")
     print_hold(publisher)
-    if damage:
-        say(f"{damage} Nothing can be published until `loopcost prices rollback VERSION` restores a version.")
+    if publisher.history or damage:
+        say()
+        print_versions(publisher.history, stored)
 
 
 def _damage(publisher: Publisher) -> str | None:
@@ -96,7 +110,7 @@ def _damage(publisher: Publisher) -> str | None:
     return None
 
 
-@prices.command()
+@prices.command(short_help="Show what changed between two versions.")
 @click.argument("old", required=False)
 @click.argument("new", required=False)
 @json_option
@@ -106,14 +120,16 @@ def diff(old: str | None, new: str | None, as_json: bool) -> None:
     served_before = publisher.history[1].version if len(publisher.history) > 1 else None
     before = publisher.catalog(old or served_before or publisher.previous_version())
     after = publisher.catalog(new) if new else publisher.current()
+    changes = differences(before.table, after.table)
     if as_json:
-        print_json({"old": before.version, "new": after.version, "changes": differences(before.table, after.table)})
+        print_json({"old": before.version, "new": after.version, "changes": changes})
     else:
-        say(f"From {before.version} to {after.version}:")
-        print_changes(before.table, after.table)
+        say(f"{counted(changes)} That is from {before.version} to {after.version}.")
+        say()
+        print_differences(changes)
 
 
-@prices.command()
+@prices.command(short_help="Serve an earlier version again.")
 @click.argument("version", required=False)
 def rollback(version: str | None) -> None:
     """Serve VERSION again: by default, the one before the current table. The daily refresh does not undo this."""
@@ -121,11 +137,12 @@ def rollback(version: str | None) -> None:
     damage = _damage(publisher)
     newest = newest_good(versions(publisher, _READ)) if damage else publisher.current()
     restored = publisher.catalog(publisher.roll_back(version))
+    say(current_version(restored.version))
+    print_hold(publisher)
     if damage:
         say(f"{damage} The cards that were being served are not known, so the newest good table stands in.")
     if newest:
         print_card_changes(publisher.catalog(newest.version), restored)
-    print_outcome(publisher, restored.version)
 
 
 def print_versions(history: Sequence[Release], versions: Sequence[Version]) -> None:

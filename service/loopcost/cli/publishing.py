@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import click
 
 from loopcost.cli.terminal import print_table, printable, say
-from loopcost.prices.differences import Difference, differences
-from loopcost.prices.table import PriceTable
+from loopcost.prices.differences import Difference
 from loopcost.settings import Settings
 from loopcost.store.publishing import Publisher
 
@@ -19,9 +18,8 @@ def open_publisher() -> Publisher:
     return Publisher(Settings.from_environment().store())
 
 
-def print_outcome(publisher: Publisher, version: str) -> None:
-    say(f"The current version in {Settings.from_environment().prices} is {version}.")
-    print_hold(publisher)
+def current_version(version: str) -> str:
+    return f"The current version in {Settings.from_environment().prices} is {version}."
 
 
 def print_hold(publisher: Publisher) -> None:
@@ -29,20 +27,14 @@ def print_hold(publisher: Publisher) -> None:
         say(f"A daily refresh from {name} is paused by a rollback. `loopcost prices import {name}` resumes it.")
 
 
-def print_changes(old: PriceTable, new: PriceTable, limit: int | None = None) -> None:
-    changes = differences(old, new)
-    print_differences(changes, limit)
-    print_counts(changes)
-
-
-def print_differences(changes: list[Difference], limit: int | None) -> None:
+def print_differences(changes: list[Difference], limit: int | None = None) -> None:
     rows = [(c.model, c.change, c.what, c.before or "", c.after or "") for c in changes]
     print_rows(("Model", "Change", "What", "Before", "After"), rows, limit, "`loopcost prices diff`")
 
 
-def print_counts(changes: list[Difference]) -> None:
+def counted(changes: list[Difference]) -> str:
     counts = Counter(kind for _, kind in {(change.model, change.change) for change in changes})
-    say(f"Models: {counts['added']:,} added, {counts['changed']:,} changed, {counts['removed']:,} removed.")
+    return f"Models: {counts['added']:,} added, {counts['changed']:,} changed, {counts['removed']:,} removed."
 
 
 def print_rows(headings: Sequence[str], rows: Sequence[Sequence[str]], limit: int | None, shows_all: str) -> None:

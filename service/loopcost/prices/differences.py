@@ -1,11 +1,9 @@
 """Say which models and rates differ between two price tables."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from loopcost.core.money import plain
 from loopcost.prices.table import STANDARD, ContextTier, Model, PriceTable, Rates, Reroute
@@ -80,6 +78,4 @@ def _shown(fact: object) -> str:
 
 def _rates(base: Rates, tiers: tuple[ContextTier, ...], when: str) -> Iterator[tuple[str, str]]:
     for rates, above in ((base, ""), *((tier.rates, f", above {tier.above_tokens:,}") for tier in tiers)):
-        for name, rate in asdict(rates).items():
-            if isinstance(rate, Decimal):
-                yield f"{name}{when}{above}", plain(rate)
+        yield from ((f"{meter.rate}{when}{above}", plain(rate)) for meter, rate in rates.listed())

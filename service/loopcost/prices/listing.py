@@ -6,11 +6,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from loopcost.core.meters import METERS
 from loopcost.core.money import plain
 from loopcost.core.refusals import Unpriceable, quoted
 from loopcost.core.warnings import CostWarning
-from loopcost.prices.cache_rules import HOUR, TWELVE_HOURS, CacheRule, cache_rule
+from loopcost.prices.cache_rules import HOUR, CacheRule, cache_rule
 from loopcost.prices.table import STANDARD, Model, PeakHours, Period, Rates
 from loopcost.prices.tariff import Moment, Tariff
 
@@ -98,37 +97,27 @@ class Listing:
 
 
 def _cache_of(model: Model, rates: Rates) -> CacheRule:
-    """What a rate card states of its cache wins over what is known or assumed of the model."""
-    rule = _cache_as_priced(model, rates)
-    if model.cache_ttl_seconds is not None:
-        longer = [m.lifetime for m in METERS if m.lifetime and getattr(rates, m.rate) is not None]
-        rule = _stating(rule, lifetimes=tuple(sorted({model.cache_ttl_seconds, *longer})))
+    """The seller's cache rule, with the longer lifetimes that have a rate, and with what a rate card states."""
+    rule = cache_rule(model.provider, model.name)
+    priced = {meter.lifetime for meter, _ in rates.listed() if meter.lifetime}
+    if model.is_from_card and HOUR in priced:  # A card's author knows what their own contract charges.
+        rule = replace(rule, writes="by_lifetime")
+    elif model.is_from_card and rule.writes == "free" and rates.cache_write_per_mtok is not None:
+        rule = replace(rule, writes="as_listed")
+    usual = model.cache_ttl_seconds or rule.lifetimes[0]
+    if rule.writes == "by_lifetime" or model.cache_ttl_seconds:
+        rule = _stating(rule, lifetimes=tuple(sorted({usual, *priced})))
+    elif longer := sorted(seconds for seconds in priced if seconds > max(HOUR, usual)):
+        rule = replace(rule, lifetimes=(usual, *longer))
     if model.cache_min_tokens is not None:
         rule = _stating(rule, minimum_tokens=model.cache_min_tokens)
-    if model.cache_ttl_seconds is not None and model.cache_min_tokens is not None:
+    if model.cache_ttl_seconds and model.cache_min_tokens is not None:
         rule = replace(rule, assumed=(), source=model.source)  # It has stated all that a card can.
     return rule
 
 
 def _stating(rule: CacheRule, **stated: Any) -> CacheRule:
     return replace(rule, assumed=tuple(name for name in rule.assumed if name not in stated), **stated)
-
-
-def _cache_as_priced(model: Model, rates: Rates) -> CacheRule:
-    """The seller's cache rule, with only those lifetimes that have a listed rate."""
-    rule = cache_rule(model.provider, model.name)
-    if model.is_from_card:  # A card's author knows what their own contract charges.
-        if rates.cache_write_1h_per_mtok is not None:
-            rule = replace(rule, writes="by_lifetime", lifetimes=tuple(sorted({*rule.lifetimes, HOUR})))
-        elif rule.writes == "free" and rates.cache_write_per_mtok is not None:
-            rule = replace(rule, writes="as_listed")
-    if rates.cache_write_12h_per_mtok is not None:
-        return replace(rule, lifetimes=(*rule.lifetimes, TWELVE_HOURS))
-    if rule.writes != "by_lifetime":
-        return rule
-    has_hour_rate = rates.cache_write_1h_per_mtok is not None
-    lifetimes = tuple(seconds for seconds in rule.lifetimes if seconds != HOUR or has_hour_rate)
-    return _stating(rule, lifetimes=lifetimes)
 
 
 def _token_rates(period: Period) -> list[object]:
