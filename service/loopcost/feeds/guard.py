@@ -60,7 +60,7 @@ def sellers_at_fault(old: Sequence[Model], new: Sequence[Model], origin: str, to
 
 def _figures(periods: Iterable[Period]) -> dict[str, Decimal]:
     """Every number of these prices, under a name such as `batch long-context input_per_mtok`."""
-    found = {}
+    found: dict[str, Decimal] = {}
     for period in periods:
         service = "" if period.service_tier == STANDARD else f"{period.service_tier} "
         all_hours: dict[str, Period | PeakHours] = {"": period, **_numbered("peak", period.peak_hours)}
