@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import repeat
-from operator import add, attrgetter, mul
+from itertools import accumulate, pairwise, repeat, starmap, zip_longest
+from operator import add, attrgetter, mul, sub
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct, defstruct
@@ -175,7 +175,7 @@ class CallColumns(Struct, frozen=True):
     def row(self, index: int) -> Usage:
         read = self.cache_read[index] if self.cache_read else 0
         written = self.cache_write[index] if self.cache_write else 0
-        return self._usage(self.prompt[index], self.output[index], read, written, 1)
+        return self.usage(self.prompt[index], self.output[index], read, written, 1)
 
     def by_tier(self, thresholds: Sequence[int]) -> list[Usage]:
         """Sum the calls of each long-context tier, up to the highest that any call reaches."""
@@ -188,8 +188,53 @@ class CallColumns(Struct, frozen=True):
     def _sum(self, weights: Sequence[int]) -> Usage:
         columns = (self.prompt, self.output, self.cache_read, self.cache_write)
         prompt, output, read, written = [sum(map(mul, c, weights) if weights else c) for c in columns]
-        return self._usage(prompt, output, read, written, sum(weights) if weights else len(self.prompt))
+        return self.usage(prompt, output, read, written, sum(weights) if weights else len(self.prompt))
 
-    def _usage(self, prompt: int, output: int, read: int, written: int, requests: int) -> Usage:
+    def usage(self, prompt: int, output: int, read: int, written: int, requests: int) -> Usage:
         sent = prompt - read - written
         return Usage(input=sent, cache_read=read, output=output, requests=requests, **{self.write_meter: written})
+
+
+class RunningTotals:
+    """The sums of the first n calls, for any n and by tier. Sessions that start alike then share one simulation."""
+
+    def __init__(self, calls: CallColumns, thresholds: Sequence[int]) -> None:
+        self._calls = calls
+        self._sent = _running(calls.repeats) if calls.repeats else range(len(calls.prompt) + 1)
+        # For each tier, the sums of the rows that reach it. Those of a higher tier are among them.
+        self._reaching = [[*self._sums(calls.repeats), self._sent]]
+        for threshold in thresholds[: tier_of(thresholds, max(calls.prompt, default=0))] if thresholds else ():
+            times = list(map(mul, map(threshold.__lt__, calls.prompt), calls.repeats or repeat(1)))
+            self._reaching.append([*self._sums(times), _running(times)])
+
+    def by_tier(self, ends: Sequence[int], weights: Sequence[int] = (1,)) -> list[Usage]:
+        """Sum the first `ends[i]` calls, `weights[i]` times each."""
+        reaching = [
+            [sum(map(mul, self._at(sums, ends), weights)) if len(sums) > 1 else 0 for sums in tier]
+            for tier in self._reaching
+        ]
+        return [*(self._calls.usage(*map(sub, *pair)) for pair in pairwise(reaching)), self._calls.usage(*reaching[-1])]
+
+    def _sums(self, times: Sequence[int]) -> list[Sequence[int]]:
+        columns = (self._calls.prompt, self._calls.output, self._calls.cache_read, self._calls.cache_write)
+        return [_running(map(mul, column, times) if times else column) for column in columns]
+
+    def _at(self, sums: Sequence[int], ends: Sequence[int]) -> Iterable[int]:
+        if not (repeats := self._calls.repeats):
+            return map(sums.__getitem__, ends)
+        rows = [(bisect_left(self._sent, end, 1), end) for end in ends]  # The last row may count only in part.
+        return (
+            sums[row] - (sums[row] - sums[row - 1]) // repeats[row - 1] * (self._sent[row] - end) for row, end in rows
+        )
+
+
+def _running(counts: Iterable[int]) -> list[int]:
+    return list(accumulate(counts, initial=0))
+
+
+def summed(parts: Iterable[Sequence[Usage]]) -> Sequence[Usage]:
+    """Add up lists of sums by tier."""
+    whole: Sequence[Usage] = ()
+    for part in parts:
+        whole = list(starmap(add, zip_longest(whole, part, fillvalue=Usage()))) if whole else part
+    return whole

@@ -41,7 +41,7 @@ def rounded(amount: Decimal, places: int) -> Decimal:
     return amount.quantize(Decimal(1).scaleb(-places), context=EXACT)
 
 
-def mean(total: Decimal, count: int) -> Decimal:
+def mean(total: Decimal, count: int | Decimal) -> Decimal:
     """A mean may never end, so it is the one amount that is rounded: to 18 places."""
     return rounded(EXACT.divide(total, count), 18)
 

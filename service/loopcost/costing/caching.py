@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from loopcost.core.meters import METERS
 from loopcost.core.refusals import Unpriceable
+from loopcost.prices.cache_rules import CacheRule
 from loopcost.prices.table import Rates
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import Cache
@@ -24,13 +25,13 @@ def cache_policy(cache: Cache | None, tariff: Tariff, field: str) -> CachePolicy
         ttl_seconds=ttl,
         hit_rate=EVERY_HIT if cache.hit_rate is None else cache.hit_rate,
         writes_charged=rule.writes != "free",
-        write_meter=_write_meter(ttl, tariff.rates[0]),
+        write_meter=_write_meter(ttl, rule, tariff.rates[0]),
     )
 
 
-def _write_meter(ttl: int, rates: Rates) -> str:
+def _write_meter(ttl: int, rule: CacheRule, rates: Rates) -> str:
     """A longer lifetime is billed apart where the seller prices it."""
-    meter = _BY_LIFETIME.get(ttl)
+    meter = _BY_LIFETIME.get(ttl) if rule.writes == "by_lifetime" or ttl in rule.lifetimes[1:] else None
     return meter.name if meter and getattr(rates, meter.rate) is not None else "cache_write"
 
 
@@ -44,7 +45,7 @@ def lifetime(cache: Cache, tariff: Tariff, field: str) -> int | None:
     # A lifetime that was carried over from another model says nothing about this one's, even if that is assumed.
     if cache.or_nearest_ttl and tariff.model:
         return min(rule.lifetimes, key=lambda seconds: abs(seconds - wanted))
-    if wanted in rule.lifetimes or rule.takes_any_lifetime:
+    if rule.takes(wanted):
         return wanted
     offered = " or ".join(map(str, rule.lifetimes))
     detail = f"{tariff.id} lists no price for a cache that lasts {wanted} seconds. Use {offered}, or leave it out."

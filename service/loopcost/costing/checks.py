@@ -67,8 +67,11 @@ def check_calls(tariff: Tariff, calls: Footprint) -> Iterator[CostWarning]:
 
 def fits(tariff: Tariff, prompt_tokens: int) -> bool | None:
     """Whether the model takes a prompt of this size. None if its limit is not known."""
-    limit = tariff.model.input_limit if tariff.model else None
-    return None if limit is None else prompt_tokens <= limit
+    return None if (limit := window_of(tariff)) is None else prompt_tokens <= limit
+
+
+def window_of(tariff: Tariff) -> int | None:
+    return tariff.model.input_limit if tariff.model else None
 
 
 def _check_limits(tariff: Tariff, calls: Footprint) -> Iterator[CostWarning]:
@@ -114,7 +117,8 @@ def _check_cache(tariff: Tariff, calls: Footprint) -> Iterator[CostWarning]:
     if writes and rule.writes in ("charged", "by_lifetime") and tariff.rates[0].cache_write_per_mtok is None:
         message = f"{tariff.id} lists no rate for cache writes. They are priced as input, and may cost more."
         yield CostWarning(code="no_cache_write_price", message=message, model=tariff.id)
-    if calls.caches_for_12_hours and tariff.rates[0].cache_write_12h_per_mtok is not None:
+    is_own_price = tariff.model is not None and tariff.model.is_from_card
+    if calls.caches_for_12_hours and tariff.rates[0].cache_write_12h_per_mtok is not None and not is_own_price:
         message = (
             f"The 12-hour cache of {tariff.id} is priced as LiteLLM lists it, at 2.5 times the input rate to write. "
             "Another source says 2 times, so the real bill may be lower."

@@ -1,7 +1,7 @@
 """How many steps, runs or users fit a budget."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -14,27 +14,23 @@ from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact
 from loopcost.core.refusals import Invalid
 from loopcost.core.warnings import CostWarning
-from loopcost.costing.planned.range import check_range, range_of
+from loopcost.costing.planned.quote import Quote, quote
 from loopcost.costing.planned.streams import StreamCosting
-from loopcost.costing.planned.volume import at_volume, check_volume, sessions_in_a_run
-from loopcost.costing.planned.workload import Workload
+from loopcost.costing.planned.volume import at_volume, sessions_in_a_run
 from loopcost.operations.answers import CurrencyCode, ListCost, PricesUsed, Warnings
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.prices.charges import total
-from loopcost.prices.tariff import Tariff
 from loopcost.scenario.model_kinds import UNKNOWN_MODEL
 from loopcost.scenario.presets import filled_in
-from loopcost.scenario.schema import FREQUENCIES, MAX_COUNT, MAX_STEPS, Scenario, Volume
+from loopcost.scenario.schema import FREQUENCIES, MAX_AMOUNT, MAX_COUNT, MAX_STEPS, MAX_UPDATES, Scenario, Volume
 from loopcost.simulation.session import Plan, plan_of
 from loopcost.simulation.status_line import plan_status_line
 
 SolveFor = Literal["steps", "per_day", "per_month", "users"]
 COUNTS_MEDIAN = "budget_counts_median"
-_MAX_BUDGET = 10**12
 _ONE = {"steps": "one step", "per_day": "one run a day", "per_month": "one run a month", "users": "one user"}
 _PASSES = 2 * (MAX_STEPS.bit_length() + 4)
 _MAX_LATER_WORK = 300_000
-# With front_load, one more step can move the summaries and lower the cost. The search allows for this much.
+# Where the growth bends, one more step can move the summaries and lower the cost. The search allows for this much.
 _MOST_OVERSHOOT = Decimal("1.25")
 _WHOLE_MIX = CostWarning(
     code="volume_multiplies_mix",
@@ -47,13 +43,13 @@ class BudgetRequest(Scenario, frozen=True, kw_only=True):
 
     budget: Annotated[
         Decimal,
-        decimal_input("the answer's currency", 0, _MAX_BUDGET),
+        decimal_input("the answer's currency", 0, MAX_AMOUNT),
         doc("For `steps`, the budget of one run. Otherwise, that of a month.", "5"),
     ]
     solve_for: Annotated[SolveFor, doc("`session.steps`, or that field of `volume`.", "steps")]
 
     def __post_init__(self) -> None:
-        check_decimal("budget", self.budget, 0, _MAX_BUDGET)
+        check_decimal("budget", self.budget, 0, MAX_AMOUNT)
 
 
 class Budget(Answer, frozen=True, kw_only=True):
@@ -64,17 +60,17 @@ class Budget(Answer, frozen=True, kw_only=True):
     value: Annotated[int, unit("steps, runs or users"), doc("The largest that fits: 0 if none does.", 112)]
     value_at_mean: Annotated[
         Annotated[int, unit("runs or users")] | None,
-        doc("Where the steps are a guess, `value` counts median sessions. This many fit at the mean.", 64),
+        doc("Where the steps are a range, the same as `value`.", 64),
     ] = None
     runs_per_month: Annotated[
         Annotated[int, unit("runs")] | None,
-        doc("For `per_day`: the runs a month that fit for each user, at the mean where the steps are a guess.", 13),
+        doc("For `per_day`: the runs a month that fit for each user.", 13),
     ] = None
     sessions_per_month: Annotated[
         Annotated[int, unit("sessions")] | None,
         doc("For `per_day` and `per_month` with a `mix`: the single sessions a month that fit for each user.", 2),
     ] = None
-    cost: Annotated[Money, doc("Its cost: of one run for `steps`, otherwise of a month.", "4.97")]
+    cost: Annotated[Money, doc("Its expected cost: of one run for `steps`, otherwise of a month.", "4.97")]
     list_cost: ListCost
     next_cost: Annotated[Money | None, doc("The cost of one more. `null` at the field's limit.", "5.05")]
     scenario: Annotated[Scenario | None, doc("The scenario with that value. `null` if none fits.")]
@@ -87,106 +83,98 @@ def budget(request: BudgetRequest, prices: PriceSnapshot, limits: Limits = LOCAL
     costing = StreamCosting(prices, request)
     tariff = costing.rates.tariff(request.model)
 
-    def workload(value: int) -> Workload:
-        return Workload(_with_value(request, value), costing, tariff)
+    def quoted(value: int) -> Quote:
+        return quote(_with_value(request, value), costing, tariff)
 
-    first = workload(1)
     if request.solve_for == "steps":
-        limit = bisect_right(range(1, MAX_STEPS + 1), False, key=lambda steps: _too_long(request, steps))
-        workload(limit).check_work(limits, _PASSES)
+        done = request.session.so_far.steps if request.session and request.session.so_far else 0
+        values = range(done + 1, max(_most_steps(request, quoted, done, limits), done) + 1)
 
         def cost(value: int) -> Decimal:
-            return workload(value).cost(tariff)
+            return quoted(value).expected_cost
 
     else:
-        limit = MAX_COUNT
-        first.check_work(limits, 4, range_passes=4)
-        run = first.cost(tariff)
+        values, run = range(1, MAX_COUNT + 1), quoted(1)
+        run.workload.check_work(limits, 2 * run.workload.work_of_an_answer)
 
         def cost(value: int) -> Decimal:
-            return at_volume(run, _with_value(request, value))[1] or ZERO
+            return at_volume(run.expected_cost, _with_value(request, value))[1] or ZERO
 
-    value = bisect_right(range(1, limit + 1), request.budget, key=cost)
+    fitting = bisect_right(values, request.budget, key=cost)
+    value = values.start - 1 + fitting
     if request.solve_for == "steps":
-        value = max([value, *_later_fits(map(workload, range(value + 2, limit + 1)), tariff, request.budget)])
-    found = workload(max(value, 1))
-    next_cost = cost(value + 1) if value < limit else None
-    currency = costing.rates.currency
-    warnings = [*check_volume(found.scenario), *costing.warnings(found.streams, tariff)]
-    value_at_mean = None
-    if request.solve_for != "steps" and first.guesses:
-        value_at_mean = _fitting(request.budget, _mean_month(first, costing, tariff))
-        warnings += check_range(first, costing, tariff)
-        if value_at_mean != value:
-            message = (
-                f"{value:,} fit if every session is the median one. A few long sessions raise the mean, and at the "
-                f"mean {value_at_mean:,} fit."
-            )
-            warnings.append(CostWarning(code=COUNTS_MEDIAN, message=message))
-    runs_per_month, sessions_per_month = _fitting_a_month(request, costing, tariff)
+        value = max([value, *_later_fits(map(quoted, values[fitting + 1 :]), request.budget)])
+    found = quoted(max(value, 1))
+    next_cost = cost(value + 1) if value + 1 in values else None
+    currency, warnings = costing.rates.currency, found.warnings()
+    runs_per_month, sessions_per_month = _fitting_a_month(request, found)
     if sessions_per_month is not None:
         warnings = [_WHOLE_MIX if warning.code == _WHOLE_MIX.code else warning for warning in warnings]
     if next_cost is None:
-        warnings.append(
-            CostWarning(code="limit_reached", message=f"The budget covers {limit:,}, the most that can be priced.")
-        )
-    elif not value:
+        message = f"The budget covers {value:,}, the most that can be priced or that a cap allows."
+        warnings.append(CostWarning(code="limit_reached", message=message))
+    elif value < values.start:
         given, needed = for_people(request.budget, currency), for_people(next_cost, currency)
         message = f"{given} is too little: {_ONE[request.solve_for]} costs {needed}."
         warnings.append(CostWarning(code="budget_too_small", message=message))
-    list_cost = found.list_cost(tariff)
+    list_cost = found.expected_list_cost
     if request.solve_for != "steps":
-        list_cost = at_volume(list_cost, found.scenario)[1] or ZERO
-    spent, scenario = (cost(value), found.scenario) if value else (ZERO, None)
+        list_cost = at_volume(list_cost, found.workload.scenario)[1] or ZERO
+    has_range = any(stream.lengths for stream in found.workload.streams)
     return Budget(
         currency=currency,
         solve_for=request.solve_for,
         value=value,
-        value_at_mean=value_at_mean,
+        value_at_mean=value if has_range and request.solve_for != "steps" else None,
         runs_per_month=runs_per_month,
         sessions_per_month=sessions_per_month,
-        cost=spent,
+        cost=cost(value) if value else ZERO,
         list_cost=list_cost if value else ZERO,
         next_cost=next_cost,
-        scenario=scenario,
-        prices=PricesUsed.by(costing.rates, found.tariffs(tariff)),
+        scenario=found.workload.scenario if value else None,
+        prices=PricesUsed.by(costing.rates, found.tariffs),
         warnings=warnings,
     )
 
 
-def _fitting_a_month(request: BudgetRequest, costing: StreamCosting, tariff: Tariff) -> tuple[int | None, int | None]:
+def _most_steps(request: BudgetRequest, quoted: Callable[[int], Quote], done: int, limits: Limits) -> int:
+    """The longest session that can be priced, and that its caps let run."""
+    quoted(max(done, 1))  # What is wrong at any length is refused here.
+    most = done + bisect_right(range(done + 1, MAX_STEPS + 1), False, key=lambda steps: _too_long(request, steps))
+    longest = quoted(max(most, 1))
+    longest.workload.check_work(limits, _PASSES * longest.workload.work)
+    session = longest.workload.main.session
+    return plan.steps if session and isinstance(plan := longest.priced(session).work, Plan) else most
+
+
+def _fitting_a_month(request: BudgetRequest, found: Quote) -> tuple[int | None, int | None]:
     """The runs a month that fit, where runs a day were asked for; and the single sessions, where a run is a mix."""
     if request.solve_for not in ("per_day", "per_month"):
         return None, None
-    monthly = Workload(_with_value(replace(request, solve_for="per_month"), 1), costing, tariff)
-    run, sessions = _mean_month(monthly, costing, tariff), sessions_in_a_run(request)
+    run = at_volume(found.expected_cost, _with_value(replace(request, solve_for="per_month"), 1))[1] or ZERO
+    sessions = sessions_in_a_run(request)
     return (
         _fitting(request.budget, run) if request.solve_for == "per_day" else None,
         _fitting(request.budget * sessions, run) if sessions > 1 else None,
     )
 
 
-def _mean_month(workload: Workload, costing: StreamCosting, tariff: Tariff) -> Decimal:
-    spread = range_of(workload, lambda stream: total(costing.charges(stream, stream.tariff or tariff)))
-    return (spread.mean_per_month if spread else at_volume(workload.cost(tariff), workload.scenario)[1]) or ZERO
-
-
 def _fitting(budget: Decimal, each: Decimal) -> int:
     return min(int(budget // each), MAX_COUNT) if each else MAX_COUNT
 
 
-def _later_fits(longer: Iterable[Workload], tariff: Tariff, budget: Decimal) -> Iterator[int]:
+def _later_fits(longer: Iterable[Quote], budget: Decimal) -> Iterator[int]:
     """More steps can cost less: a status line may then read a shorter prompt, and a bend moves the summaries."""
     work = 0
-    for workload in longer:
-        session, line = workload.main.session, workload.main.status_line
-        work += workload.work
+    for quoted in longer:
+        session, line = quoted.workload.main.session, quoted.workload.main.status_line
+        work += quoted.workload.work
         if session is None or not isinstance(plan := session.work, Plan) or work > _MAX_LATER_WORK:
             return
-        steady = workload.cost_of([stream for stream in workload.streams if stream is not line], tariff)
-        if steady > budget * (_MOST_OVERSHOOT if plan.front_load else 1):
+        steady = quoted.expected_cost - (quoted.priced(line).expected_cost if line else 0)
+        if steady > budget * (_MOST_OVERSHOOT if plan.front_load or plan.taper else 1):
             return
-        if steady + workload.cost_of([line] if line else [], tariff) <= budget:
+        if quoted.expected_cost <= budget:
             yield plan.steps
 
 
@@ -207,9 +195,5 @@ def _too_long(request: BudgetRequest, steps: int) -> bool:
     session = _with_value(request, steps).session
     if session is None or request.status_line is None:
         return False
-    try:
-        plan = plan_of(filled_in(session, UNKNOWN_MODEL, "session"), "session")
-        plan_status_line(request.status_line, plan, "status_line")
-    except Invalid:
-        return True
-    return False
+    plan = plan_of(filled_in(session, UNKNOWN_MODEL, "session"), "session")
+    return plan_status_line(request.status_line, plan, "status_line").count > MAX_UPDATES

@@ -10,12 +10,13 @@ from msgspec.structs import force_setattr, replace
 from loopcost.core.fields import Answer, Request, check_decimal
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.meters import LineName
-from loopcost.core.money import ZERO, exact, percent
+from loopcost.core.money import ZERO, exact, mean, percent, rounded
 from loopcost.core.refusals import Invalid, Refusal
 from loopcost.core.warnings import CostWarning, distinct
+from loopcost.costing.planned.lengths import WHOLE_WEIGHT
+from loopcost.costing.planned.quote import Quote, quote
+from loopcost.costing.planned.streams import StreamCosting
 from loopcost.operations.answers import PricesUsed
-from loopcost.operations.estimate import estimate
-from loopcost.operations.estimate.schema import Estimate
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.scenario.schema import Scenario
 from loopcost.scenario.terms import Terms
@@ -39,7 +40,7 @@ class DiffRequest(Request, frozen=True, kw_only=True):
 
 
 class MeterChange(Answer, frozen=True, kw_only=True):
-    """One meter of one part of the scenario, whose quantity or cost moved."""
+    """One meter of one part of the scenario, whose expected quantity or cost moved."""
 
     part: str
     meter: LineName
@@ -51,6 +52,8 @@ class MeterChange(Answer, frozen=True, kw_only=True):
 
 
 class Diff(Answer, frozen=True, kw_only=True):
+    """Every cost in it is an expected cost."""
+
     currency: str
     old_models: list[str]
     new_models: list[str]
@@ -58,6 +61,10 @@ class Diff(Answer, frozen=True, kw_only=True):
     new_cost: Decimal
     change: Decimal
     change_percent: str | None  # None if the old scenario is free and the new one is not.
+    old_steps: Decimal  # The mean of a run, over all of its sessions, to one place.
+    new_steps: Decimal
+    old_cost_per_step: Decimal | None  # None without a session.
+    new_cost_per_step: Decimal | None
     old_per_month: Decimal | None
     new_per_month: Decimal | None
     month_change_percent: str | None  # None unless both scenarios have a volume.
@@ -70,48 +77,61 @@ class Diff(Answer, frozen=True, kw_only=True):
 
 @exact
 def diff(request: DiffRequest, prices: PriceSnapshot, limits: Limits = LOCAL_LIMITS) -> Diff:
-    old = _estimate(request.old, "old", request, prices, limits)
-    new = _estimate(request.new, "new", request, prices, limits)
-    if old.currency != new.currency:
-        detail = f"The old scenario is in {old.currency} and the new one in {new.currency}. Give both one currency."
+    old = _quote(request.old, "old", request, prices, limits)
+    new = _quote(request.new, "new", request, prices, limits)
+    old_currency, rates = old.workload.costing.rates.currency, new.workload.costing.rates
+    if old_currency != rates.currency:
+        detail = f"The old scenario is in {old_currency} and the new one in {rates.currency}. Give both one currency."
         raise Invalid("invalid_field", detail, "new.terms.currency")
     # A change of volume alone leaves a run's cost as it was, so the month is checked too.
     months = None if old.per_month is None or new.per_month is None else (old.per_month, new.per_month)
-    checked = [(old.cost, new.cost), *([months] if months else [])]
-    limit = request.fail_above
+    checked = [(old.expected_cost, new.expected_cost), *([months] if months else [])]
+    limit, used = request.fail_above, PricesUsed.by(rates, [*old.tariffs, *new.tariffs])
     return Diff(
-        currency=new.currency,
-        old_models=sorted({line.model for line in old.lines}),
-        new_models=sorted({line.model for line in new.lines}),
-        old_cost=old.cost,
-        new_cost=new.cost,
-        change=new.cost - old.cost,
-        change_percent=_change_percent(old.cost, new.cost),
+        currency=rates.currency,
+        old_models=sorted({line.model for line in old.bill.lines()}),
+        new_models=sorted({line.model for line in new.bill.lines()}),
+        old_cost=old.expected_cost,
+        new_cost=new.expected_cost,
+        change=new.expected_cost - old.expected_cost,
+        change_percent=_change_percent(old.expected_cost, new.expected_cost),
+        old_steps=rounded(old.expected_steps, 1),
+        new_steps=rounded(new.expected_steps, 1),
+        old_cost_per_step=_cost_per_step(old),
+        new_cost_per_step=_cost_per_step(new),
         old_per_month=old.per_month,
         new_per_month=new.per_month,
         month_change_percent=_change_percent(*months) if months else None,
         fail_above=limit,
         failed=limit is not None and any((after - before) * 100 > limit * before for before, after in checked),
         changes=_meter_changes(old, new),
-        prices=replace(new.prices, as_of=min(old.prices.as_of, new.prices.as_of)),
-        warnings=distinct([*_pins_overridden(request, new), *new.warnings, *map(_about_the_old, old.warnings)]),
+        prices=used,
+        warnings=distinct([*_pins_overridden(request, used), *new.warnings(), *map(_about_the_old, old.warnings())]),
     )
 
 
-def _estimate(scenario: Scenario, side: str, request: DiffRequest, prices: PriceSnapshot, limits: Limits) -> Estimate:
-    pinned = replace(scenario, at=request.at, terms=request.terms or scenario.terms, include_steps=False)
+def _quote(scenario: Scenario, side: str, request: DiffRequest, prices: PriceSnapshot, limits: Limits) -> Quote:
+    pinned = replace(scenario, at=request.at, terms=request.terms or scenario.terms)
     try:
-        return estimate(pinned, prices, limits)
+        costing = StreamCosting(prices, pinned)
+        quoted = quote(pinned, costing, costing.rates.tariff(pinned.model))
+        quoted.workload.check_work(limits, quoted.workload.work_of_an_answer)
+        _ = quoted.expected_cost  # A missing price is refused here, so that the refusal can name its side.
     except Refusal as refusal:
         field = f"{side}.{refusal.field}" if refusal.field else side
         raise type(refusal)(refusal.code, refusal.detail, field, refusal.suggestions) from None
+    return quoted
+
+
+def _cost_per_step(quoted: Quote) -> Decimal | None:
+    return mean(quoted.expected_cost, steps) if (steps := quoted.expected_steps) else None
 
 
 def _change_percent(before: Decimal, after: Decimal) -> str | None:
     return None if after and not before else percent(after - before, before)
 
 
-def _meter_changes(old: Estimate, new: Estimate) -> list[MeterChange]:
+def _meter_changes(old: Quote, new: Quote) -> list[MeterChange]:
     before, after = _by_meter(old), _by_meter(new)
     changes = []
     for part, meter in {**before, **after}:
@@ -130,21 +150,23 @@ def _meter_changes(old: Estimate, new: Estimate) -> list[MeterChange]:
     return sorted(changes, key=lambda moved: abs(moved.change), reverse=True)
 
 
-def _by_meter(answer: Estimate) -> defaultdict[tuple[str, LineName], tuple[int, Decimal]]:
+def _by_meter(quoted: Quote) -> defaultdict[tuple[str, LineName], tuple[int, Decimal]]:
     sums: defaultdict[tuple[str, LineName], tuple[int, Decimal]] = defaultdict(lambda: (0, ZERO))
-    for line in answer.lines:
-        quantity, cost = sums[line.part, line.meter]
-        sums[line.part, line.meter] = (quantity + line.quantity, cost + line.cost)
+    for part in quoted.parts:
+        runs = Decimal(part.stream.times) / WHOLE_WEIGHT
+        for charge in part.weighted_charges:
+            quantity, cost = sums[key := (part.stream.part, charge.meter.line)]
+            sums[key] = (quantity + round(charge.quantity * runs), cost + charge.cost * runs)
     return sums
 
 
-def _pins_overridden(request: DiffRequest, priced: Estimate) -> list[CostWarning]:
+def _pins_overridden(request: DiffRequest, used: PricesUsed) -> list[CostWarning]:
     scenarios = (request.old, request.new)
     if all(s.at in (None, request.at) and s.price_table in (None, request.price_table) for s in scenarios):
         return []
     message = (
-        f"A scenario pins another day or table. Both are priced on {priced.prices.at}, "
-        f"with table {priced.prices.version}, so that only the change itself shows."
+        f"A scenario pins another day or table. Both are priced on {used.at}, "
+        f"with table {used.version}, so that only the change itself shows."
     )
     return [CostWarning(code="pin_overridden", message=message)]
 

@@ -13,6 +13,8 @@ FAMILIES = {
     "gpt-small": rf"({MAKERS['gpt']}).*-(mini|nano|luna)\b",
     **MAKERS,
 }
+ASSUMED_WINDOW = 200_000  # Where a model lists none.
+WINDOWS = (4_000, 32_000, 64_000, 128_000, 200_000, 256_000, 1_000_000)
 SELLERS = ("fireworks", "openrouter", "x-ai")  # Those whose own cache was measured.
 
 
@@ -20,18 +22,20 @@ class ModelKind(Struct, frozen=True, kw_only=True, cache_hash=True):
     family: str = OTHER
     cache: str = OTHER
     reasons: bool = True
+    window: int = ASSUMED_WINDOW  # Rounded down to one of `WINDOWS`, so that there are few kinds.
 
 
 UNKNOWN_MODEL = ModelKind()
 
 
 @functools.lru_cache(maxsize=50_000)
-def kind_of(provider: str, name: str, reasons: bool | None) -> ModelKind:
+def kind_of(provider: str, name: str, reasons: bool | None, window: int) -> ModelKind:
     """Only its maker can run a closed model, so it has the maker's cache whoever sells it."""
     name = name.lower().replace(".", "-")
     maker = _first_match(MAKERS, name)
     cache = provider if maker == OTHER and provider in SELLERS else maker
-    return ModelKind(family=_first_match(FAMILIES, name), cache=cache, reasons=reasons is not False)
+    window = max((size for size in WINDOWS if size <= window), default=window)
+    return ModelKind(family=_first_match(FAMILIES, name), cache=cache, reasons=reasons is not False, window=window)
 
 
 def _first_match(patterns: dict[str, str], name: str) -> str:

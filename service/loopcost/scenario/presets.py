@@ -10,9 +10,10 @@ import msgspec
 from msgspec import UNSET, Struct
 from msgspec.structs import asdict, replace
 
+from loopcost.core.fields import MAX_TOKENS
 from loopcost.core.refusals import Invalid
 from loopcost.scenario.model_kinds import ModelKind
-from loopcost.scenario.schema import Cache, Session
+from loopcost.scenario.schema import Cache, Compact, Pause, Session
 
 PRESETS_FILE = Path(__file__).with_suffix(".json")
 
@@ -26,17 +27,24 @@ class Preset(Struct, frozen=True, kw_only=True, omit_defaults=True):
     measured_on: tuple[str, ...]  # The families that ran this agent's usual tasks. The others' figures are inferred.
     # The agent's own `size_spread` is part of not knowing the person. A caller who knows their steps needs less.
     size_spread_with_stated_range: Decimal | None = None
+    compacts_at: Decimal | None = None  # A share of the window. It lowers the trigger of the preset's `context`.
+    # Each is a 90th percentile over the median: of one person's mean session, and of the preset's own error.
+    people_spread: Decimal | None = None
+    doubt: Decimal | None = None
 
     def on(self, kind: ModelKind | None) -> Session:
         """Without a model, what depends on one is left open."""
         if kind is None:
             return self.agent
         session = _filled(self.families[kind.family], self.agent)
-        return replace(
-            session,
-            reasoning_tokens_per_step=session.reasoning_tokens_per_step if kind.reasons else 0,
-            cache=replace(self.agent.cache or Cache(), hit_rate=self.hit_rates[kind.cache]),
-        )
+        if not kind.reasons:
+            added = (session.added_tokens_per_step or 0) - (session.reasoning_tokens_per_step or 0)
+            session = replace(session, added_tokens_per_step=added, reasoning_tokens_per_step=0)
+        context = session.context
+        if isinstance(context, Compact) and self.compacts_at:
+            context = replace(context, trigger_tokens=min(context.trigger_tokens, int(kind.window * self.compacts_at)))
+        cache = replace(self.agent.cache or Cache(), hit_rate=self.hit_rates[kind.cache])
+        return replace(session, context=context, cache=cache, pauses=session.pauses or self.agent.pauses)
 
 
 @functools.cache
@@ -54,7 +62,7 @@ def filled_in(session: Session, kind: ModelKind | None, field: str) -> Session:
         if session.steps is None:
             session = replace(session, steps=(math.isqrt(4 * few * many) + 1) // 2)  # The geometric mean, rounded.
         elif not few <= session.steps <= many:
-            if preset is None or preset.steps_range != session.steps_range:
+            if session.steps_range not in (own.steps_range for own in _sessions_of(session.preset)):
                 detail = f"{field}.steps is the median, so it must lie within steps_range: from {few} to {many}."
                 raise Invalid("invalid_field", detail, f"{field}.steps")
             # An echoed scenario whose steps were changed afterwards. They win over the preset's range.
@@ -62,26 +70,71 @@ def filled_in(session: Session, kind: ModelKind | None, field: str) -> Session:
     return with_preset(session, preset) if preset else session
 
 
-def with_preset(session: Session, preset: Session) -> Session:
+def with_preset(given: Session, preset: Session) -> Session:
     """A preset fills only what is left out, inside `cache` too."""
-    if session.steps is not None:
-        preset = replace(preset, added_tokens_per_step=growth_at(session.steps, preset), steps_range=None)
-    if session.added_tokens_per_step is not None or (session.steps and not session.steps_range):
-        preset = replace(preset, size_spread=None, growth_taper=None)  # They only shape a range of guessed sizes.
-    if session.output_tokens_per_step is not None:  # A reply that the caller sized may already count its reasoning.
-        preset = replace(preset, reasoning_tokens_per_step=None)
-    cache = preset.cache if session.cache is UNSET else session.cache
-    if isinstance(session.cache, Cache) and isinstance(preset.cache, Cache):
-        cache = _filled(session.cache, preset.cache)
-    return replace(_filled(session, preset), cache=cache)
+    left_out: dict[str, None] = {}
+    if given.steps is not None:
+        left_out["steps_range"] = None
+    if given.added_tokens_per_step is not None or (given.steps and not given.steps_range):
+        left_out |= {"size_spread": None, "growth_taper": None}  # They only shape a range of guessed sizes.
+    if given.output_tokens_per_step is not None:  # A reply that the caller sized may already count its reasoning.
+        left_out["reasoning_tokens_per_step"] = None
+    if given.front_load is not None or given.tool_output_taper is not None:
+        left_out |= {"front_load": None, "tool_output_taper": None}
+    if given.pauses:
+        left_out["pause_every"] = None
+    session = _filled(given, replace(preset, **left_out))
+
+    cache = preset.cache if given.cache is UNSET else given.cache
+    if isinstance(given.cache, Cache) and isinstance(preset.cache, Cache):
+        cache = _filled(given.cache, preset.cache)
+    added, initial, context = given.added_tokens_per_step, session.initial_tokens, session.context
+    if added is None and preset.output_tokens_per_step is not None:
+        added = min(_written(session) + _tool_output(preset, session.steps), MAX_TOKENS)
+    if given.initial_tokens is None and initial and given.so_far:
+        initial = min(initial, given.so_far.prompt_tokens)
+    if (
+        given.context is None
+        and isinstance(context, Compact)
+        and context.trigger_tokens < (initial or 0) + 2 * context.summary_tokens
+    ):
+        context = None  # It would leave no room to work in.
+    return replace(
+        session,
+        initial_tokens=initial,
+        added_tokens_per_step=added,
+        cache=cache,
+        context=context,
+        pauses=given.pauses if given.pauses or given.pause_every else preset.pauses,
+    )
 
 
-def growth_at(steps: int, session: Session) -> int | None:
-    """What a step adds if the session runs this many steps instead of its own."""
-    added = session.added_tokens_per_step
-    if added and session.steps and session.growth_taper:
+def is_presets_own(pauses: tuple[Pause, ...], preset: str | None) -> bool:
+    return any(pauses == own.pauses for own in _sessions_of(preset))
+
+
+def growth_at(steps: int, session: Session) -> int:
+    """What a step adds, under a `growth_taper`, if the session runs this many steps instead of its own."""
+    added = session.added_tokens_per_step or 0
+    if session.steps and session.growth_taper:
         return round(added * math.pow(session.steps / steps, float(session.growth_taper)))
     return added
+
+
+def _written(session: Session) -> int:
+    return (session.output_tokens_per_step or 0) + (session.reasoning_tokens_per_step or 0)
+
+
+def _tool_output(preset: Session, steps: int | None) -> int:
+    """The mean of a step, in a session of this many steps."""
+    tokens = max((preset.added_tokens_per_step or 0) - _written(preset), 0)
+    if steps and preset.steps and preset.tool_output_taper:
+        return round(tokens * math.pow(preset.steps / steps, float(preset.tool_output_taper)))
+    return tokens
+
+
+def _sessions_of(name: str | None) -> list[Session]:
+    return [presets()[name].agent, *presets()[name].families.values()] if name else []
 
 
 def _filled(given: _T, defaults: _T) -> _T:

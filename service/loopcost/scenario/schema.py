@@ -14,6 +14,7 @@ MAX_UPDATES = 100_000
 MAX_COUNT = 10**9
 MAX_SECONDS = 10**9
 MAX_SPREAD = 100
+MAX_AMOUNT = 10**12
 FREQUENCIES = ("per_day", "per_month", "sessions_per_day")
 
 Steps = Annotated[int, Meta(ge=1, le=MAX_STEPS), unit("steps")]
@@ -27,7 +28,7 @@ Frequency = (
     | UnsetType
 )
 ModelName = Annotated[str, Meta(min_length=1, max_length=200)]
-PresetName = Literal["claude-code", "codex", "mini-swe-agent", "opencode", "tool-agent"]
+PresetName = Literal["claude-code", "codex", "mini-swe-agent", "opencode", "support-agent", "tool-agent"]
 
 
 class InlineRates(Request, frozen=True, kw_only=True):
@@ -110,6 +111,20 @@ class Restart(Request, frozen=True, kw_only=True, tag="restart"):
 Context = Window | Mask | Compact | Restart
 
 
+class SoFar(Request, frozen=True, kw_only=True):
+    """How far a session has come. The answer prices only what is still to come."""
+
+    steps: Annotated[Steps, doc("How many steps have run.", 20)]
+    prompt_tokens: Annotated[Tokens, doc("The last prompt that was sent.", 43000)]
+    idle_seconds: Annotated[
+        Seconds | None,
+        doc("The wait before the next step. One that outlasts the cache empties it. By default, a step's wait.", 0),
+    ] = None
+    compact_to_tokens: Annotated[
+        Tokens | None, doc("Before the next step, replace the history with a summary of this size.", 2000)
+    ] = None
+
+
 class Session(Request, frozen=True, kw_only=True):
     """An agent's loop. Step n sends `initial_tokens + added_tokens_per_step × n`.
 
@@ -123,12 +138,12 @@ class Session(Request, frozen=True, kw_only=True):
     ] = None
     initial_tokens: Annotated[Tokens | None, doc("The instructions, tools and task.", 3000)] = None
     added_tokens_per_step: Annotated[
-        Tokens | None, doc("What each step adds to the history: the last reply, then tool output.", 2000)
+        Tokens | None, doc("All that a step adds to the history: the reply, its reasoning and the tool output.", 2000)
     ] = None
     output_tokens_per_step: Annotated[Tokens | None, doc("Each reply.", 400)] = None
     reasoning_tokens_per_step: Annotated[
         Tokens | None,
-        doc("Billed as output, on top of each reply. It adds nothing to the history. 0 by default.", 600),
+        doc("Billed as output, on top of each reply. It stays in the history. 0 by default.", 600),
     ] = None
     size_spread: Annotated[
         Annotated[Decimal, decimal_input("times", 1, MAX_SPREAD)] | None,
@@ -164,8 +179,24 @@ class Session(Request, frozen=True, kw_only=True):
         ),
     ] = None
     preset: Annotated[PresetName | None, doc("Measured values for whatever is left out.", "claude-code")] = None
+    tool_output_taper: Annotated[
+        Annotated[Decimal, decimal_input("exponent", 0, 1)] | None,
+        doc(
+            "Early steps add more tool output than late ones. The first n steps add `n / steps`, to the power of 1 "
+            "less this, of what all `steps` add. 0 by default.",
+            "0.4",
+        ),
+    ] = None
+    so_far: Annotated[SoFar | None, doc("For a session that is under way. Steps still count from its start.")] = None
+    max_steps: Annotated[Steps | None, doc("A cap: the session stops after this step.", 200)] = None
+    max_cost: Annotated[
+        Annotated[Decimal, decimal_input("the answer's currency", 0, MAX_AMOUNT)] | None,
+        doc("A cap: the session stops before the step that would take what is still to come past this.", "20"),
+    ] = None
 
     def __post_init__(self) -> None:
+        check_decimal("tool_output_taper", self.tool_output_taper, 0, 1)
+        check_decimal("max_cost", self.max_cost, 0, MAX_AMOUNT)
         check_decimal("front_load", self.front_load, -1, 1)
         check_decimal("size_spread", self.size_spread, 1, MAX_SPREAD)
         check_decimal("growth_taper", self.growth_taper, 0, 1)

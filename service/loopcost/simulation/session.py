@@ -1,5 +1,6 @@
 """A session with nothing left out, and the prompts that it sends."""
 
+import functools
 from decimal import Decimal
 from itertools import accumulate, pairwise
 
@@ -7,28 +8,48 @@ from msgspec import Struct
 
 from loopcost.core.money import ZERO
 from loopcost.core.refusals import Invalid
-from loopcost.scenario.schema import Cache, Context, Pause, PauseEvery, Session
-from loopcost.simulation.context import History, send
+from loopcost.scenario.schema import (
+    MAX_STEPS,
+    Cache,
+    Compact,
+    Context,
+    Pause,
+    PauseEvery,
+    Restart,
+    Session,
+    SoFar,
+    Window,
+)
+from loopcost.simulation.context import History, Progress, send, send_after_summary
 from loopcost.simulation.prompts import Prompts
 
 DEFAULT_SECONDS_PER_STEP = 15
 
 
-class Plan(Struct, frozen=True):
-    """All that decides a session's prompts. The model and its cache play no part."""
+class Plan(Struct, frozen=True, cache_hash=True):
+    """All that decides a session's prompts. The model and its cache play no part.
+
+    A plan with fewer `steps`, and all else the same, is the start of this one.
+    """
 
     steps: int
+    sized_for: int  # Over this many steps, a step adds `added` on average.
     initial: int
     added: int
-    output: int
-    reasoning: int
+    output: int  # A reply with its reasoning.
     seconds_per_step: int
     pauses: tuple[Pause, ...]
     pause_every: PauseEvery | None
     context: Context | None
     max_tool_output: int | None
     front_load: Decimal
+    taper: Decimal
     warm: int
+    so_far: SoFar | None
+
+    @property
+    def steps_done(self) -> int:
+        return self.so_far.steps if self.so_far else 0
 
     def gaps(self) -> list[int]:
         """The seconds before each step."""
@@ -43,39 +64,70 @@ class Plan(Struct, frozen=True):
 
     @property
     def duration(self) -> int:
-        return sum(self.gaps())
+        return sum(self.gaps()[self.steps_done :])
 
     @property
     def transcript_tokens(self) -> int:
-        return self.initial + sum(self.blocks())
+        grown = self.grown()
+        return grown[-1] + (self.so_far.prompt_tokens - grown[self.so_far.steps] if self.so_far else self.initial)
 
-    def blocks(self) -> list[int]:
-        """What each step adds to the history."""
-        blocks = [self.added] * self.steps
-        if self.front_load and self.steps > 2:
+    @property
+    def steps_between_cuts(self) -> int | None:
+        """About how long the prompt grows before a strategy holds it back. None if it grows for ever."""
+        match self.context:
+            case Window(keep_steps=steps) | Restart(every_steps=steps):
+                return steps
+            case Compact(trigger_tokens=trigger):
+                added = self.added if self.max_tool_output is None else self.output + self.max_tool_output
+                return max(trigger - self.initial, 0) // max(min(added, self.added), 1)
+        return None
+
+    def grown(self) -> list[int]:
+        """What the first n steps add to the history, for each n from 0."""
+        added, steps, length = self.added, self.steps, self.sized_for
+        if self.taper and added > self.output:
+            reply, scale = self.output, (added - self.output) * length ** float(self.taper)
+            curve = _curve(self.taper, steps.bit_length())[: steps + 1]
+            grown = [reply * n + round(scale * share) for n, share in enumerate(curve)]
+        else:
+            grown = list(accumulate([added] * steps, initial=0))
+        if self.front_load and length > 2:
             # A parabola through the first and last prompts, in whole tokens.
-            bend, scale = self.front_load.as_integer_ratio()
-            last = self.steps - 1
-            extra = [bend * self.added * n * (last - n) // (scale * last) for n in range(self.steps)]
-            blocks[1:] = [self.added + after - before for before, after in pairwise(extra)]
+            bend, whole = self.front_load.as_integer_ratio()
+            for n in range(1, min(steps, length) + 1):
+                grown[n] += bend * added * (n - 1) * (length - n) // (whole * (length - 1))
         if self.max_tool_output is not None:
             cap = self.output + self.max_tool_output
-            blocks = [block if block < cap else cap for block in blocks]
-        return blocks
+            grown = list(accumulate([min(after - before, cap) for before, after in pairwise(grown)], initial=0))
+        return grown
 
     def prompts(self) -> Prompts:
-        grown = list(accumulate(self.blocks(), initial=0))
-        gaps = self.gaps()
+        gaps, so_far = self.gaps(), self.so_far
+        if self.steps == self.steps_done:
+            return Prompts(tokens=(), reusable=(), gaps=(), output=())
         gaps[0] = 0  # Whatever is warm is warm when the session starts.
+        if so_far and so_far.idle_seconds is not None:
+            gaps[so_far.steps] = so_far.idle_seconds
         history = History(
             initial=self.initial,
-            grown=grown,
+            grown=self.grown(),
             outputs=[self.output] * self.steps,
-            reasoning=self.reasoning,
             gaps=gaps,
             warm=min(self.warm, self.initial),
         )
-        return send(history, self.context)
+        if so_far is None:
+            return send(history, self.context)
+        progress = Progress(steps=so_far.steps, prompt=so_far.prompt_tokens)
+        if so_far.compact_to_tokens is None:
+            return send(history, self.context, progress)
+        return send_after_summary(history, self.context, progress, so_far.compact_to_tokens)
+
+
+@functools.lru_cache(maxsize=32)
+def _curve(taper: Decimal, bits: int) -> list[float]:
+    """Each step's number to the power of `1 - taper`. Its length goes by `bits`, so that few such lists are kept."""
+    power = 1 - float(taper)
+    return [0, *(n**power for n in range(1, min(2**bits, MAX_STEPS) + 1))]
 
 
 def plan_of(session: Session, field: str) -> Plan:
@@ -86,17 +138,37 @@ def plan_of(session: Session, field: str) -> Plan:
             raise Invalid("missing_field", f"Add {field}.{name}, or a preset that gives it.", f"{field}.{name}")
         return value
 
-    return Plan(
-        steps=required(session.steps, "steps"),
+    steps = required(session.steps, "steps")
+    plan = Plan(
+        steps=steps,
+        sized_for=steps,
         initial=required(session.initial_tokens, "initial_tokens"),
         added=required(session.added_tokens_per_step, "added_tokens_per_step"),
-        output=required(session.output_tokens_per_step, "output_tokens_per_step"),
-        reasoning=session.reasoning_tokens_per_step or 0,
+        output=required(session.output_tokens_per_step, "output_tokens_per_step")
+        + (session.reasoning_tokens_per_step or 0),
         seconds_per_step=DEFAULT_SECONDS_PER_STEP if session.seconds_per_step is None else session.seconds_per_step,
         pauses=session.pauses,
         pause_every=session.pause_every,
         context=session.context,
         max_tool_output=session.max_tool_output_tokens,
         front_load=session.front_load or ZERO,
+        taper=session.tool_output_taper or ZERO,
         warm=session.cache.warm_tokens or 0 if isinstance(session.cache, Cache) else 0,
+        so_far=session.so_far,
     )
+    if plan.front_load and plan.taper:
+        detail = "front_load and tool_output_taper both shape the growth. Give one of them, or 0 for the other."
+        raise Invalid("invalid_field", detail, f"{field}.front_load")
+    if session.so_far:
+        _check_progress(session.so_far, session, f"{field}.so_far")
+    return plan
+
+
+def _check_progress(so_far: SoFar, session: Session, field: str) -> None:
+    for name, most in (("steps", None if session.steps_range else session.steps), ("max_steps", session.max_steps)):
+        if most is not None and so_far.steps > most:
+            detail = f"{so_far.steps:,} steps have run, and {name} is {most:,}. It counts from the session's start."
+            raise Invalid("invalid_field", detail, f"{field}.steps")
+    if so_far.prompt_tokens < (session.initial_tokens or 0):
+        detail = f"Every prompt holds the {session.initial_tokens:,} initial tokens, so it cannot be smaller."
+        raise Invalid("invalid_field", detail, f"{field}.prompt_tokens")

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from loopcost.core.refusals import Invalid
-from loopcost.scenario.schema import MAX_UPDATES, StatusLine
+from loopcost.scenario.schema import StatusLine
 from loopcost.simulation.prompts import Prompts
 from loopcost.simulation.session import Plan
 
@@ -31,7 +31,9 @@ class Updates(Struct, frozen=True):
         return self._rows([(self.reads, min(self.warm, self.reads), self.count)], self.interval or 0)
 
     def _following(self, plan: Plan) -> Prompts:
-        session = plan.prompts()
+        session, done = plan.prompts(), plan.steps_done
+        if not session.tokens:
+            return session
         sent_by = self._sent_by_end_of_each_step(plan)
         runs = []
         sent = 0
@@ -40,16 +42,18 @@ class Updates(Struct, frozen=True):
         for tokens, reusable, step, next_step in rows:
             if sent:
                 unchanged = min(unchanged, reusable)
-            if step != next_step and sent_by[step - 1] > sent:  # A summary call is not the agent's prompt.
-                runs.append((tokens, unchanged, sent_by[step - 1] - sent))
-                sent, unchanged = sent_by[step - 1], tokens
+            due = sent_by[step - done - 1]
+            if step != next_step and due > sent:  # A summary call is not the agent's prompt.
+                runs.append((tokens, unchanged, due - sent))
+                sent, unchanged = due, tokens
         return self._rows(runs, self.interval or -(-plan.duration // max(self.count, 1)))
 
     def _sent_by_end_of_each_step(self, plan: Plan) -> list[int]:
         """An update reads the prompt of the step under way. A pause prolongs the step before it."""
+        gaps = plan.gaps()[plan.steps_done :]
         if self.interval is None:
-            return [step * self.count // plan.steps for step in range(1, plan.steps + 1)]
-        next_starts = [end - plan.seconds_per_step for end in accumulate(plan.gaps())][1:]
+            return [step * self.count // len(gaps) for step in range(1, len(gaps) + 1)]
+        next_starts = [end - plan.seconds_per_step for end in accumulate(gaps)][1:]
         return [*(min(start // self.interval, self.count) for start in next_starts), self.count]
 
     def _rows(self, runs: list[tuple[int, int, int]], gap: int) -> Prompts:
@@ -117,7 +121,4 @@ def _count(line: StatusLine, session: Plan | None, interval: int, field: str) ->
             detail = f"Add {field}.updates or {field}.duration_seconds, or a session for it to follow."
             raise Invalid("missing_field", detail, f"{field}.updates")
         duration = session.duration
-    if (count := duration // interval) > MAX_UPDATES:
-        detail = f"That is {count:,} status updates, and the limit is 100,000 ({MAX_UPDATES}). Lengthen the interval."
-        raise Invalid("too_many_updates", detail, f"{field}.interval_seconds")
-    return count
+    return duration // interval

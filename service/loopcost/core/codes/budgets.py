@@ -4,8 +4,9 @@ WARNINGS = {
     "budget_too_small": "The budget does not cover even one.",
     "limit_reached": "The budget buys more than the service can price. `value` is the limit, not the answer.",
     "preset_not_measured": "The preset's tasks were not run on this family of models, so its figures are inferred.",
-    "budget_counts_median": "`value` counts median sessions. Real ones cost the mean, so `value_at_mean` is what fits.",
-    "range_exceeds_window": "The median session fits the model, but one at the top of the range does not.",
+    "budget_counts_median": "No answer has it: `value` counts sessions at their expected cost.",
+    "range_exceeds_window": "Some sessions of the range would outgrow the model's window. They are priced up to there.",
+    "sessions_capped": "`max_steps` or `max_cost` stops some sessions before their task is done.",
     "volume_multiplies_mix": "`per_day` or `per_month` counts runs of the whole mix, and not single sessions.",
 }
 

@@ -2,7 +2,8 @@
 
 WARNINGS = {
     "context_window_exceeded": (
-        "A prompt is larger than the model takes. It is priced as if it fitted, and `step` is the first such step."
+        "A prompt is larger than the model takes. `step` is the first such step. Stated steps are priced as if they "
+        "fitted, and a session of a range ends before it."
     ),
     "context_window_unknown": "A prompt is over 128,000 tokens, and the model lists no context window.",
     "max_output_exceeded": "A reply is longer than the model can write.",
@@ -13,6 +14,7 @@ WARNINGS = {
     "regional_surcharge_unknown": "The calls stay in a fixed region. No surcharge is known, so none is added.",
     "discount_not_applied": "A discount is given for the model's maker, and another seller's listing was priced.",
     "pin_overridden": "A scenario of a diff pins another day or table than the one that both are priced on.",
+    "growth_below_output": "A step adds less to the history than its reply and its reasoning.",
     "pause_ignored": "A pause comes after the session's last step.",
     "compacts_every_step": "The trigger is so low that the history is summarised before every step.",
     "equal_token_counts": (

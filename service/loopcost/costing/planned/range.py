@@ -1,22 +1,26 @@
-"""What a session may cost, where its size is a guess."""
+"""How widely a session and a month may vary around their expected cost."""
 
-from collections.abc import Callable, Iterator
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
 from decimal import Decimal
+from itertools import accumulate
 from typing import Annotated
 
-from loopcost.core.fields import Answer, Money, doc
-from loopcost.core.money import ZERO
-from loopcost.core.warnings import CostWarning
-from loopcost.costing.checks import fits
-from loopcost.costing.planned.spread import Spread, spread_of
-from loopcost.costing.planned.streams import Stream, StreamCosting
-from loopcost.costing.planned.volume import at_volume, sessions_in_a_run, share
-from loopcost.costing.planned.workload import Workload
-from loopcost.prices.tariff import Tariff
+from msgspec import UNSET
 
-RANGE_OVERFLOW = "range_exceeds_window"
+from loopcost.core.fields import Answer, Money, Percent, doc
+from loopcost.core.money import ZERO, percent
+from loopcost.costing.planned.lengths import TOP_DECILE
+from loopcost.costing.planned.priced import PricedStream, log_spread, scaled
+from loopcost.costing.planned.volume import share
+from loopcost.scenario.presets import presets
+from loopcost.scenario.schema import Volume
 
-CostOnce = Callable[[Stream], Decimal]  # What a stream costs when it is made once.
+_DECILES = (0.1, 0.5, 0.9)
+_EVEN_SHARES = tuple((index + 0.5) / 25 for index in range(25))  # The deciles are among them.
+
+Parts = Sequence[PricedStream]  # Of one session. They are taken to be long together and short together.
 
 
 class Range(Answer, frozen=True, kw_only=True):
@@ -25,62 +29,72 @@ class Range(Answer, frozen=True, kw_only=True):
     p10: Annotated[Money, doc("One session in ten costs less.", "0.41")]
     p50: Annotated[Money, doc("The median.", "1.42")]
     p90: Annotated[Money, doc("One session in ten costs more.", "5.6")]
-    mean: Annotated[Money, doc("The mean. Many sessions cost this much each, so budget with it.", "2.46")]
-    mean_per_month: Annotated[Money | None, doc("A month of sessions at the mean, with a `volume`.", "738")] = None
+    mean: Annotated[Money, doc("`expected_cost`, shared among the sessions of any `mix`.", "2.46")]
+    mean_per_month: Annotated[Money | None, doc("The same as `per_month`.", "738")] = None
+    month_p10: Annotated[Money | None, doc("With a `volume`: one month in ten costs less.", "650")] = None
+    month_p90: Annotated[Money | None, doc("With a `volume`: one month in ten costs more.", "830")] = None
+    capped_percent: Annotated[Percent | None, doc("With a cap: the share of sessions that it stops.", "8.5")] = None
+    uncapped_per_month: Annotated[Money | None, doc("With a cap and a `volume`: the month without it.", "910")] = None
 
 
-def range_of(workload: Workload, cost_once: CostOnce) -> Range | None:
-    """None where the scenario states every size."""
-    if not (workload.guesses or workload.mix):
-        return None
-    spreads: dict[Stream, Spread] = {}
-    mean_run = ZERO
-    for stream in workload.streams:
-        spreads[stream], mean = _spread_and_mean(stream, workload, cost_once)
-        mean_run += mean * stream.times
-    sessions = sessions_in_a_run(workload.scenario)
-
-    def together(streams: list[Stream], among: int) -> Spread:
-        """The parts of a session are taken to be long together and short together, so their percentiles add up."""
-        parts = [(spreads[stream], stream.times) for stream in streams]
-        return Spread(
-            p10=share(sum((spread.p10 * times for spread, times in parts), ZERO), among),
-            p50=share(sum((spread.p50 * times for spread, times in parts), ZERO), among),
-            p90=share(sum((spread.p90 * times for spread, times in parts), ZERO), among),
-        )
-
-    beside = together([stream for stream in workload.streams if stream.part != "mix"], sessions)
-    p10, p50, p90 = beside.p10, beside.p50, beside.p90
-    if kinds := [(together(streams, streams[0].times), streams[0].times) for streams in workload.mix]:
-        drawn = spread_of((cost, weight * count) for kind, count in kinds for cost, weight in kind.slices())
-        p10, p50, p90 = p10 + drawn.p10, p50 + drawn.p50, p90 + drawn.p90
-    return Range(
-        p10=p10,
-        p50=p50,
-        p90=p90,
-        mean=share(mean_run, sessions),
-        mean_per_month=at_volume(mean_run, workload.scenario)[1],
-    )
+def session_deciles(beside: Parts, mix: Sequence[Parts]) -> list[Decimal]:
+    """The 10th, 50th and 90th percentile of a session drawn from the mix, with its share of what is beside it."""
+    costs = [share(_cost_at(beside, decile), _sessions(mix)) for decile in _DECILES]
+    if not mix:
+        return costs
+    drawn: list[tuple[Decimal, int]] = []
+    for kind in mix:
+        count = kind[0].stream.times
+        shares = _EVEN_SHARES if any(part.stream.lengths for part in kind) else _EVEN_SHARES[:1]
+        drawn += [(share(_cost_at(kind, at), count), count * len(_EVEN_SHARES) // len(shares)) for at in shares]
+    drawn.sort()
+    ranks = list(accumulate(weight for _, weight in drawn))
+    # A percentile is the lowest cost that so large a share comes to no more than.
+    rows = (bisect_left(ranks, -(-tenths * ranks[-1] // 10)) for tenths in (1, 5, 9))
+    return [cost + drawn[row][0] for cost, row in zip(costs, rows, strict=True)]
 
 
-def _spread_and_mean(stream: Stream, workload: Workload, cost_once: CostOnce) -> tuple[Spread, Decimal]:
-    """The mean comes from the steps alone, so that doubt about the sizes does not raise a budget."""
-    median = cost_once(stream)
-    if (guess := workload.guesses.get(stream)) is None:
-        return Spread(p10=median, p50=median, p90=median), median
-    of_steps = Spread.between(few=cost_once(guess.few), median=median, many=cost_once(guess.many))
-    return of_steps.widened(guess.size_spread), of_steps.mean
+def capped_percent(beside: Parts, mix: Sequence[Parts]) -> str:
+    least = max((part.capped_per_thousand() for part in beside), default=0)
+    capped = sum(kind[0].stream.times * max(least, *(part.capped_per_thousand() for part in kind)) for kind in mix)
+    return percent(capped if mix else least, 1000 * _sessions(mix))
 
 
-def check_range(workload: Workload, costing: StreamCosting, tariff: Tariff) -> Iterator[CostWarning]:
-    """Warn where the median session fits the model, and a long one does not."""
-    for stream, guess in workload.guesses.items():
-        own = stream.tariff or tariff
-        largest = costing.footprint(guess.many).largest_prompt
-        if fits(own, largest) is False and fits(own, costing.footprint(stream).largest_prompt):
-            message = (
-                f"At the top of its range, {stream.field} sends {largest:,} tokens, which is more than {own.id} takes. "
-                "The range prices it as if it fitted. A real agent would cut its history first."
-            )
-            yield CostWarning(code=RANGE_OVERFLOW, message=message, model=own.id)
-            return
+def month_range(beside: Parts, mix: Sequence[Parts], month: Decimal, volume: Volume) -> tuple[Decimal, Decimal]:
+    """Sessions' luck averages out over the runs, people's habits only over the users, and a preset's error never."""
+    costs = {part: part.expected_cost * part.stream.times for parts in (beside, *mix) for part in parts}
+    if not month or not (run := sum(costs.values(), ZERO)):
+        return month, month
+    shares = {part: float(cost / run) for part, cost in costs.items()}
+
+    def deviation(parts: Parts) -> float:
+        return sum(shares[part] * part.deviation() for part in parts)
+
+    # The variance of one run's cost, over the square of its mean.
+    luck = deviation(beside) ** 2 + sum(deviation(kind) ** 2 / kind[0].stream.times for kind in mix)
+    if volume.sessions_per_day is not UNSET and mix:  # Which kinds of session come up is luck too.
+        kinds = [(sum(shares[part] for part in kind), kind[0].stream.times) for kind in mix]
+        mean = sum(whole for whole, _ in kinds) / _sessions(mix)
+        luck += sum(count * (whole / count - mean) ** 2 for whole, count in kinds)
+    measured = [(shares[part], presets()[name]) for part in shares if (name := _preset_of(part))]
+    habits = sum(weight * log_spread(preset.people_spread) for weight, preset in measured)
+    doubt = sum(weight * log_spread(preset.doubt) for weight, preset in measured)
+
+    # Each of the three is taken to be log-normal. These are the variances of their logarithms.
+    of_luck = math.log1p(luck / max(float(month / run), 1 / _sessions(mix)))
+    of_habits = math.log1p(math.expm1(habits**2) / volume.users)
+    width = TOP_DECILE * math.sqrt(of_luck + of_habits + doubt**2)
+    middle = -of_luck / 2  # A few costly runs lift the mean above the typical month.
+    return scaled(month, math.exp(middle - width)), scaled(month, math.exp(max(middle + width, 0)))
+
+
+def _preset_of(part: PricedStream) -> str | None:
+    return (part.stream.follows[0] if part.stream.follows else part.stream).preset
+
+
+def _cost_at(parts: Parts, at: float) -> Decimal:
+    return sum((part.cost_at(at) * part.stream.times for part in parts), ZERO)
+
+
+def _sessions(mix: Sequence[Parts]) -> int:
+    return sum(kind[0].stream.times for kind in mix) or 1

@@ -1,59 +1,80 @@
-"""Cost the streams of a scenario. A stream is a series of calls to one model, such as a session."""
+"""Simulate the streams of a scenario. A stream is a series of calls to one model, such as a session."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
 
 from msgspec import Struct
 
-from loopcost.core.meters import CallColumns
-from loopcost.core.warnings import CostWarning, distinct
+from loopcost.core.meters import CallColumns, RunningTotals
+from loopcost.core.warnings import CostWarning
 from loopcost.costing.caching import cache_policy
-from loopcost.costing.checks import Footprint, check_calls
+from loopcost.costing.checks import Footprint
+from loopcost.costing.planned.lengths import Lengths
 from loopcost.costing.rates import RateResolver
 from loopcost.prices.cache_rules import TWELVE_HOURS
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.prices.charges import Charge, price_tiers
 from loopcost.prices.tariff import Tariff
-from loopcost.scenario.model_kinds import UNKNOWN_MODEL, ModelKind, kind_of
-from loopcost.scenario.presets import presets
-from loopcost.scenario.schema import Cache, Compact, Requests, Scenario
+from loopcost.scenario.model_kinds import ASSUMED_WINDOW, UNKNOWN_MODEL, ModelKind, kind_of
+from loopcost.scenario.presets import is_presets_own, presets
+from loopcost.scenario.schema import Cache, Compact, Requests, Scenario, Session, StatusLine
 from loopcost.simulation.prompts import Prompts, meter
 from loopcost.simulation.session import Plan
 from loopcost.simulation.status_line import Updates
 
 PRESET_NOT_MEASURED = "preset_not_measured"
-_REMEMBERED_ROWS = 100_000
+_REMEMBERED_ROWS = 200_000
+
+Work = Plan | Updates | Requests
 
 
-class Stream(Struct, frozen=True, eq=False):
+class Stream(Struct, frozen=True, eq=False, kw_only=True):
     """A series of calls to one model, and how many times the scenario makes it."""
 
     part: str
     field: str  # Where the request describes it.
-    work: Plan | Updates | Requests
-    cache: Cache | None
-    tariff: Tariff | None  # None: the scenario's model.
-    times: int
-    preset: str | None = None
+    work: Work  # As it is stated, before any range or cap.
+    cache: Cache | None = None
+    tariff: Tariff | None = None  # None: the scenario's model.
+    times: int = 1
+    session: Session | None = None  # A session's own description, filled in.
+    lengths: Lengths | None = None  # Where its steps are a range.
+    follows: "tuple[Stream, StatusLine] | None" = None  # For a status line beside a session whose end is open.
+
+    @property
+    def preset(self) -> str | None:
+        return self.session.preset if self.session else None
+
+    @property
+    def max_cost(self) -> Decimal | None:
+        return self.session.max_cost if self.session else None
+
+    @property
+    def has_cap(self) -> bool:
+        return self.session is not None and (self.session.max_steps is not None or self.session.max_cost is not None)
+
+    @property
+    def has_open_end(self) -> bool:
+        """Whether it is a session that may end at another step than the one that is stated."""
+        return self.lengths is not None or self.has_cap
 
 
 class StreamCosting:
-    """Simulates, prices and checks streams at one request's rates. Each stream is simulated only once."""
+    """One request's rates, and its simulations. Work that comes up again is not simulated again."""
 
     def __init__(self, prices: PriceSnapshot, scenario: Scenario) -> None:
         self.rates = RateResolver(prices, at=scenario.at, service_tier=scenario.service_tier, terms=scenario.terms)
-        self._prompts: dict[Plan | Updates, Prompts] = {}
+        self._known: dict[object, Any] = {}
         self._rows = 0
 
     def prompts(self, work: Plan | Updates) -> Prompts:
-        if (prompts := self._prompts.get(work)) is None:
-            if self._rows > _REMEMBERED_ROWS:  # A search would otherwise hold every session that it tried.
-                self._prompts, self._rows = {}, 0
-            prompts = self._prompts[work] = work.prompts()
-            self._rows += len(prompts.tokens)
+        prompts: Prompts | None = self._known.get(work)
+        if prompts is None:
+            prompts = work.prompts()
+            self._remember(work, prompts, len(prompts.tokens))
         return prompts
 
-    def calls(self, stream: Stream, tariff: Tariff) -> CallColumns:
-        work = stream.work
+    def calls(self, stream: Stream, work: Work, tariff: Tariff) -> CallColumns:
         if isinstance(work, Requests):
             return CallColumns(
                 prompt=[work.input_tokens],
@@ -64,12 +85,22 @@ class StreamCosting:
             )
         return meter(self.prompts(work), cache_policy(stream.cache, tariff, stream.field))
 
-    def charges(self, stream: Stream, tariff: Tariff) -> list[Charge]:
-        """What the stream costs when it is made once."""
-        return price_tiers(self.calls(stream, tariff).by_tier(tariff.thresholds), tariff)
+    def totals(self, stream: Stream, work: Plan | Updates, tariff: Tariff) -> RunningTotals:
+        key = (work, stream.cache, tariff.cache, tariff.thresholds)
+        totals: RunningTotals | None = self._known.get(key)
+        if totals is None:
+            calls = self.calls(stream, work, tariff)
+            totals = RunningTotals(calls, tariff.thresholds)
+            self._remember(key, totals, len(calls.prompt))
+        return totals
 
-    def footprint(self, stream: Stream) -> Footprint:
-        work = stream.work
+    def _remember(self, key: object, result: object, rows: int) -> None:
+        if self._rows > _REMEMBERED_ROWS:  # A search would otherwise hold every session that it tried.
+            self._known, self._rows = {}, 0
+        self._known[key] = result
+        self._rows += rows
+
+    def footprint(self, stream: Stream, work: Work) -> Footprint:
         if isinstance(work, Requests):
             reads, writes = work.cache_read_tokens > 0, work.cache_write_tokens > 0
             return Footprint(
@@ -92,18 +123,12 @@ class StreamCosting:
             ignores_cache=stream.cache is None and repeats_a_prompt,
         )
 
-    def warnings(self, streams: Iterable[Stream], tariff: Tariff) -> list[CostWarning]:
-        found = list(self.rates.prices.warnings)
-        for stream in streams:
-            found += check_calls(stream.tariff or tariff, self.footprint(stream))
-            found += check_plan(stream)
-            found += check_preset(stream.preset, stream.tariff or tariff)
-        return distinct(found)
 
-
-def model_kind(tariff: Tariff) -> ModelKind:
-    model = tariff.model
-    return kind_of(model.provider, model.name, model.reasons) if model else UNKNOWN_MODEL
+def model_kind(tariff: Tariff, largest_window: int | None = None) -> ModelKind:
+    if (model := tariff.model) is None:
+        return UNKNOWN_MODEL
+    window = model.input_limit or ASSUMED_WINDOW
+    return kind_of(model.provider, model.name, model.reasons, min(window, largest_window or window))
 
 
 def check_preset(preset: str | None, tariff: Tariff) -> Iterator[CostWarning]:
@@ -120,7 +145,8 @@ def check_plan(stream: Stream) -> Iterator[CostWarning]:
     plan = stream.work
     if not isinstance(plan, Plan):
         return
-    if late := [pause.before_step for pause in plan.pauses if pause.before_step > plan.steps]:
+    late = [pause.before_step for pause in plan.pauses if pause.before_step > plan.steps]
+    if late and not (stream.lengths or is_presets_own(plan.pauses, stream.preset)):
         message = f"{stream.field} ends at step {plan.steps}, so the pause before step {late[0]} never comes."
         yield CostWarning(code="pause_ignored", message=message)
     context = plan.context
@@ -130,3 +156,9 @@ def check_plan(stream: Stream) -> Iterator[CostWarning]:
             "before every step. Raise trigger_tokens."
         )
         yield CostWarning(code="compacts_every_step", message=message)
+    if plan.added < plan.output and (plan.steps > 1 or stream.lengths):
+        message = (
+            f"A step of {stream.field} adds {plan.added:,} tokens, but its reply and reasoning are {plan.output:,}, "
+            "and both stay in the history. The real prompts are likely larger. Count them in added_tokens_per_step."
+        )
+        yield CostWarning(code="growth_below_output", message=message)

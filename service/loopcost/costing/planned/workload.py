@@ -1,34 +1,27 @@
 """Break a scenario into streams of calls, filling in what it leaves out."""
 
-from decimal import Decimal
+from typing import TypeVar
 
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from loopcost.core.limits import Limits
-from loopcost.core.money import ZERO, to_json
+from loopcost.core.money import to_json
 from loopcost.core.refusals import Invalid, TooLarge
 from loopcost.costing.caching import EVERY_HIT, lifetime
+from loopcost.costing.checks import fits
+from loopcost.costing.planned.lengths import Lengths
+from loopcost.costing.planned.outcomes import simulated_calls
 from loopcost.costing.planned.streams import Stream, StreamCosting, model_kind
-from loopcost.prices.charges import list_total, total
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.model_kinds import UNKNOWN_MODEL, ModelKind
-from loopcost.scenario.presets import filled_in, growth_at
-from loopcost.scenario.schema import (
-    Cache,
-    Compact,
-    ModelChoice,
-    Restart,
-    Scenario,
-    Session,
-    StatusLine,
-    Subagent,
-)
+from loopcost.scenario.presets import filled_in
+from loopcost.scenario.schema import MAX_UPDATES, Cache, MixEntry, ModelChoice, Scenario, Session, StatusLine, Subagent
 from loopcost.simulation.session import Plan, plan_of
 from loopcost.simulation.status_line import Updates, plan_status_line
 
-# Work is counted in simulated calls. Setting up a stream takes about as long as this many.
-_WORK_OF_A_STREAM = 100
+_PASSES_OF_AN_ANSWER = 4
+_Holder = TypeVar("_Holder", Scenario, Subagent, MixEntry)
 
 
 class Agent(Struct, frozen=True):
@@ -38,14 +31,6 @@ class Agent(Struct, frozen=True):
     history: Stream | None = None
     notes: Stream | None = None
     status_line: Stream | None = None
-
-
-class Guess(Struct, frozen=True, kw_only=True):
-    """A stream whose steps are not known, at their 10th and 90th percentile."""
-
-    few: Stream
-    many: Stream
-    size_spread: Decimal | None = None
 
 
 class Workload:
@@ -58,19 +43,16 @@ class Workload:
         self, scenario: Scenario, costing: StreamCosting, tariff: Tariff | None, kind: ModelKind = UNKNOWN_MODEL
     ) -> None:
         self._kind = kind
-        self._costing = costing
+        self.costing = costing
         self._tariff = tariff
         self.streams: list[Stream] = []  # Those that count in the total.
-        self.guesses: dict[Stream, Guess] = {}
         self.mix: list[list[Stream]] = []  # Each kind of session, with the entries that are more of its work.
         self.subagents: list[Agent] = []
         self.requests: Stream | None = None
 
         self.main, (main_session, main_line) = self._agent(scenario.session, scenario.status_line, "", None, 1)
         if scenario.requests:
-            self.requests = Stream(
-                part="requests", field="requests", work=scenario.requests, cache=None, tariff=None, times=1
-            )
+            self.requests = Stream(part="requests", field="requests", work=scenario.requests)
             self.streams.append(self.requests)
         subagents = []
         for index, given in enumerate(scenario.subagents):
@@ -97,7 +79,7 @@ class Workload:
 
         # Posting this gives the same answer, whatever the day and the current table.
         self.scenario = Scenario(
-            model=tariff.id if tariff and tariff.model else scenario.model,
+            model=costing.rates.echo(scenario.model, tariff) if tariff and scenario.model else scenario.model,
             session=main_session,
             status_line=main_line,
             requests=scenario.requests,
@@ -111,43 +93,40 @@ class Workload:
             include_steps=scenario.include_steps,
         )
 
-    def tariffs(self, tariff: Tariff) -> list[Tariff]:
-        return [stream.tariff or tariff for stream in self.streams]
-
-    def list_cost(self, tariff: Tariff) -> Decimal:
-        return sum((list_total(self._costing.charges(s, s.tariff or tariff)) * s.times for s in self.streams), ZERO)
-
-    def cost(self, tariff: Tariff) -> Decimal:
-        return self.cost_of(self.streams, tariff)
-
-    def cost_of(self, streams: list[Stream], tariff: Tariff) -> Decimal:
-        return sum((total(self._costing.charges(s, s.tariff or tariff)) * s.times for s in streams), ZERO)
-
     @property
     def work(self) -> int:
-        return sum(_WORK_OF_A_STREAM + _rows(stream) for stream in self.streams)
+        """The calls that it takes to simulate every session of a quote once."""
+        return sum(map(simulated_calls, self.streams))
 
     @property
-    def range_work(self) -> int:
-        return sum(2 * _WORK_OF_A_STREAM + _rows(guess.few) + _rows(guess.many) for guess in self.guesses.values())
+    def work_of_an_answer(self) -> int:
+        """Simulating, pricing and checking the limits each go over every call. A cap is also priced without it."""
+        return _PASSES_OF_AN_ANSWER * sum(simulated_calls(s) * (2 if s.has_cap else 1) for s in self.streams)
 
-    def check_work(self, limits: Limits, passes: int, or_else: str = "", *, range_passes: int = 0) -> None:
+    def check_work(self, limits: Limits, work: int, or_else: str = "") -> None:
         """Refuse, before any of it is done, work that would take too long."""
         # The answer echoes the scenario, and posting that again must not be refused.
         limits.check_scenario_size(len(to_json(self.scenario)), ", with its defaults filled in")
-        work = passes * self.work + range_passes * self.range_work
         if work > limits.work:
             detail = (
-                f"This needs about {work:,} simulated calls, and the limit is {limits.work:,}. "
-                f"Send fewer steps, or fewer entries in mix and subagents{or_else}."
+                f"This needs about {work:,} simulated calls or more, and the limit is {limits.work:,}. "
+                f"Send fewer steps, a narrower steps_range, or fewer entries in mix and subagents{or_else}."
             )
-            raise TooLarge("too_much_work", detail, max(self.streams, key=_rows).field)
+            raise TooLarge("too_much_work", detail, max(self.streams, key=simulated_calls).field)
+
+    def without_caps(self) -> "Workload":
+        def uncapped(holder: _Holder) -> _Holder:
+            return replace(holder, session=holder.session and replace(holder.session, max_steps=None, max_cost=None))
+
+        given = uncapped(self.scenario)
+        given = replace(given, subagents=tuple(map(uncapped, given.subagents)), mix=tuple(map(uncapped, given.mix)))
+        return Workload(given, self.costing, self._tariff, self._kind)
 
     def _model(self, choice: ModelChoice | None, field: str) -> tuple[Tariff | None, ModelChoice | None]:
         if choice is None:
             return None, None
-        tariff = self._costing.rates.tariff(choice, field)
-        return tariff, tariff.id if tariff.model else choice
+        tariff = self.costing.rates.tariff(choice, field)
+        return tariff, self.costing.rates.echo(choice, tariff)
 
     def _agent(
         self, session: Session | None, line: StatusLine | None, prefix: str, own: Tariff | None, times: int
@@ -160,22 +139,21 @@ class Workload:
         if line is None:
             return Agent(session=stream), (session, None)
         part, field = "subagents" if prefix else "status_line", f"{prefix}status_line"
-        plan = plan_status_line(line, _plan(stream), field)
+        plan = plan_status_line(line, stream.work if stream and isinstance(stream.work, Plan) else None, field)
+        if line.updates is None and plan.count > MAX_UPDATES:
+            detail = f"That is {plan.count:,} updates, and the limit is 100,000 ({MAX_UPDATES}). Lengthen the interval."
+            raise Invalid("too_many_updates", detail, f"{field}.interval_seconds")
         notes_tariff, notes_model = self._model(line.notes_model, f"{field}.notes_model")
-        history = (
-            Stream(part=part, field=field, work=plan.history, cache=line.cache, tariff=own, times=times)
-            if plan.history
-            else None
-        )
-        notes = (
-            Stream(part=part, field=field, work=plan.notes, cache=None, tariff=notes_tariff or own, times=times)
-            if plan.notes
-            else None
-        )
+        follows = (stream, line) if stream and stream.has_open_end else None
+
+        def source(work: Updates | None, cache: Cache | None, tariff: Tariff | None) -> Stream | None:
+            if work is None:
+                return None
+            return Stream(part=part, field=field, work=work, cache=cache, tariff=tariff, times=times, follows=follows)
+
+        history, notes = source(plan.history, line.cache, own), source(plan.notes, None, notes_tariff or own)
         paid = history if plan.source == "history" else notes
         self.streams += [paid] if paid else []
-        if paid and stream and (guess := self.guesses.get(stream)):
-            self.guesses[paid] = Guess(few=_beside(guess.few, paid, line), many=_beside(guess.many, paid, line))
         cache = self._cache(line.cache, own, field) if line.cache else None
         return Agent(session=stream, history=history, notes=notes, status_line=paid), (
             session,
@@ -189,14 +167,22 @@ class Workload:
         session = filled_in(given, model_kind(tariff) if tariff else self._kind, field)
         plan = plan_of(session, field)
         cache = None if session.cache is UNSET else session.cache
-        stream = Stream(part=part, field=field, work=plan, cache=cache, tariff=own, times=times, preset=given.preset)
-        self.streams.append(stream)
-        if session.steps_range:
-            few, many = (
-                replace(stream, work=replace(plan, steps=steps, added=growth_at(steps, session) or 0))
-                for steps in session.steps_range
+        if tariff and session.so_far and fits(tariff, session.so_far.prompt_tokens) is False:
+            detail = (
+                f"{tariff.id} cannot have been sent {session.so_far.prompt_tokens:,} tokens: its window is smaller."
             )
-            self.guesses[stream] = Guess(few=few, many=many, size_spread=session.size_spread)
+            raise Invalid("invalid_field", detail, f"{field}.so_far.prompt_tokens")
+        stream = Stream(
+            part=part,
+            field=field,
+            work=plan,
+            cache=cache,
+            tariff=own,
+            times=times,
+            session=session,
+            lengths=_lengths(session, plan, field),
+        )
+        self.streams.append(stream)
         if given.preset and tariff is None:  # Each model of a comparison fills in its own part of the preset.
             return stream, replace(filled_in(given, None, field), seconds_per_step=plan.seconds_per_step)
         filled = self._cache(cache, own, field) if cache else session.cache
@@ -208,20 +194,12 @@ class Workload:
         return replace(cache, ttl_seconds=ttl, hit_rate=EVERY_HIT if cache.hit_rate is None else cache.hit_rate)
 
 
-def _plan(stream: Stream | None) -> Plan | None:
-    return stream.work if stream and isinstance(stream.work, Plan) else None
-
-
-def _beside(session: Stream, status_line: Stream, line: StatusLine) -> Stream:
-    """The same status line beside a shorter or a longer session."""
-    plan = plan_status_line(line, _plan(session), status_line.field)
-    return replace(status_line, work=plan.history if plan.source == "history" else plan.notes)
-
-
-def _rows(stream: Stream) -> int:
-    work = stream.work
-    if isinstance(work, Updates) and isinstance(work.reads, Plan):
-        return 3 * work.reads.steps
-    if isinstance(work, Plan):
-        return work.steps * (2 if isinstance(work.context, Compact | Restart) else 1)
-    return 1
+def _lengths(session: Session, plan: Plan, field: str) -> Lengths | None:
+    if not session.steps_range:
+        return None
+    few, many = session.steps_range
+    lengths = Lengths(few=few, median=plan.steps, many=many, done=plan.steps_done)
+    if not lengths.is_possible:
+        detail = f"No session of {few:,} to {many:,} steps goes on after step {plan.steps_done:,}. Widen steps_range."
+        raise Invalid("invalid_field", detail, f"{field}.so_far.steps")
+    return lengths

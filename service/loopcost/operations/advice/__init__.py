@@ -8,75 +8,100 @@ from msgspec.structs import replace
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact, saving_percent
 from loopcost.core.warnings import CostWarning, distinct
-from loopcost.costing.planned.range import Range, check_range, range_of
+from loopcost.costing.planned.quote import Quote, quote
 from loopcost.costing.planned.streams import StreamCosting
-from loopcost.costing.planned.volume import at_volume, check_volume
-from loopcost.costing.planned.workload import Workload
 from loopcost.operations.advice.agents import AdvisedAgent, agents_of, with_agents
-from loopcost.operations.advice.moves import TRADE_OFFS, Move
+from loopcost.operations.advice.compact_now import with_payback
+from loopcost.operations.advice.moves import TRADE_OFFS, Move, compact_now_moves
 from loopcost.operations.advice.schema import Advice, AdviceRequest, Assumptions, Change, Option
 from loopcost.operations.advice.search import AgentSearch, Trial, moved
 from loopcost.operations.answers import PricesUsed
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.prices.charges import total
-from loopcost.prices.tariff import Tariff
+from loopcost.scenario.schema import Scenario
+from loopcost.simulation.session import Plan
 
-# The scenario and each of its options are priced whole, checked for warnings, and given a range.
-_PASSES_OF_THE_ANSWER = 24
-_RANGES = 12
+# Pricing the scenario and each of its options whole is about as much work as this many estimates.
+_ANSWERS = 6
 _LISTED_SENTENCES = 8
 _LISTED_AGENTS = 4
+_ON_A_MIX = CostWarning(
+    code="advice_on_a_mix",
+    message=(
+        "If this mix came from `calibrate`, its steps are evened out, and a saving can be far off. "
+        "`loopcost advice --logs PATH` prices each change on the logs themselves."
+    ),
+)
 
 
 @exact
 def advise(request: AdviceRequest, prices: PriceSnapshot, limits: Limits = LOCAL_LIMITS) -> Advice:
     costing = StreamCosting(prices, request)
     tariff = costing.rates.tariff(request.model)
-    base = Workload(request, costing, tariff)
-    base.check_work(limits, _PASSES_OF_THE_ANSWER, range_passes=_RANGES)
+    base = quote(request, costing, tariff)
+    workload = base.workload
+    workload.check_work(limits, _ANSWERS * workload.work_of_an_answer)
     assume = request.assume or Assumptions()
     if assume.notes_model is not None:
         costing.rates.tariff(assume.notes_model, "assume.notes_model")
-    searches = [AgentSearch(agent, costing, tariff, assume) for agent in agents_of(base.scenario)]
-    search_passes = -(-sum(search.work for search in searches) // base.work)
-    base.check_work(limits, _PASSES_OF_THE_ANSWER + search_passes, range_passes=_RANGES)
+    searches = [AgentSearch(agent, costing, tariff, assume) for agent in agents_of(workload.scenario)]
+    workload.check_work(limits, _ANSWERS * workload.work_of_an_answer + sum(search.work for search in searches))
 
-    cost = base.cost(tariff)
-    untraced = replace(base.scenario, include_steps=False)
-    options = []
-    for change, trials in _choose(searches).items():
-        by_agent = _moves_by_agent(trials)
-        changed = Workload(with_agents(untraced, [moved(*pair) for pair in by_agent.items()]), costing, tariff)
-        moves = [move for trial in trials for move in trial.moves]
-        kinds = list(dict.fromkeys(move.change for move in moves))
-        new_cost = changed.cost(tariff)
-        option = Option(
-            change=change,
-            combines=kinds,
-            summary=_summary(by_agent, len(searches)),
-            trade_off=" ".join(TRADE_OFFS[kind] for kind in (kinds if change == "combination" else [change])),
-            cost=new_cost,
-            per_month=at_volume(new_cost, request)[1],
-            range=_range(changed, costing, tariff),
-            saving=cost - new_cost,
-            saving_percent=saving_percent(cost, new_cost),
-            costs_more=new_cost > cost,
-            scenario=changed.scenario,
-            warnings=distinct([*_warnings(changed, costing, tariff), *(m.warning for m in moves if m.warning)]),
-        )
-        options.append(option)
+    options = [_option(change, trials, base, len(searches)) for change, trials in _choose(searches).items()]
     notes_model = next((search.notes_model for search in searches if search.notes_model), assume.notes_model)
     return Advice(
         currency=costing.rates.currency,
-        cost=cost,
-        list_cost=base.list_cost(tariff),
-        per_month=at_volume(cost, request)[1],
-        range=_range(base, costing, tariff),
-        options=sorted(options, key=lambda option: option.cost),
+        cost=base.cost,
+        expected_cost=base.expected_cost,
+        list_cost=base.bill.list_cost,
+        per_day=base.per_day,
+        per_month=base.per_month,
+        range=base.range,
+        options=sorted(options, key=lambda option: option.expected_cost),
         assume=replace(assume, notes_model=notes_model),
-        prices=PricesUsed.by(costing.rates, base.tariffs(tariff)),
-        warnings=_warnings(base, costing, tariff),
+        prices=PricesUsed.by(costing.rates, base.tariffs),
+        warnings=[*base.warnings(), *([_ON_A_MIX] if request.mix else [])],
     )
+
+
+@exact
+def compacting_now(scenario: Scenario, prices: PriceSnapshot) -> Option | None:
+    """That one option, with no search for others. None if no session is under way."""
+    costing = StreamCosting(prices, scenario)
+    base = quote(scenario, costing, costing.rates.tariff(scenario.model))
+    agents = list(agents_of(base.workload.scenario))
+    plans = [stream.work for stream in base.workload.streams if isinstance(stream.work, Plan)]
+    moves = tuple(compact_now_moves(plans, Assumptions()))
+    trials = [Trial(agent=agent, moves=moves, saving=ZERO) for agent in agents]
+    return _option("compact_now", trials, base, len(agents)) if moves else None
+
+
+def _option(change: Change, trials: list[Trial], base: Quote, agents: int) -> Option:
+    by_agent = _moves_by_agent(trials)
+    untraced = replace(base.workload.scenario, include_steps=False)
+    scenario = with_agents(untraced, [moved(*pair) for pair in by_agent.items()])
+    changed = quote(scenario, base.workload.costing, base.tariff)
+    moves = [move for trial in trials for move in trial.moves]
+    kinds = list(dict.fromkeys(move.change for move in moves))
+    summary = _summary(by_agent, agents)
+    if base.does_less_than(changed):
+        summary += " Tasks that are cut short then get further, and its cost includes that work."
+    option = Option(
+        change=change,
+        combines=kinds,
+        summary=summary,
+        trade_off=" ".join(TRADE_OFFS[kind] for kind in (kinds if change == "combination" else [change])),
+        cost=changed.cost,
+        expected_cost=changed.expected_cost,
+        per_day=changed.per_day,
+        per_month=changed.per_month,
+        range=changed.range,
+        saving=base.expected_cost - changed.expected_cost,
+        saving_percent=saving_percent(base.expected_cost, changed.expected_cost),
+        costs_more=changed.expected_cost > base.expected_cost,
+        scenario=changed.workload.scenario,
+        warnings=distinct([*changed.warnings(), *(move.warning for move in moves if move.warning)]),
+    )
+    return with_payback(option, base, changed) if change == "compact_now" else option
 
 
 def _choose(searches: list[AgentSearch]) -> dict[Change, list[Trial]]:
@@ -138,15 +163,3 @@ def _listed(names: list[str]) -> str:
     if len(names) > _LISTED_AGENTS:
         names = [*names[: _LISTED_AGENTS - 1], f"{len(names) - _LISTED_AGENTS + 1} others"]
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
-
-
-def _range(workload: Workload, costing: StreamCosting, tariff: Tariff) -> Range | None:
-    return range_of(workload, lambda stream: total(costing.charges(stream, stream.tariff or tariff)))
-
-
-def _warnings(workload: Workload, costing: StreamCosting, tariff: Tariff) -> list[CostWarning]:
-    return [
-        *costing.warnings(workload.streams, tariff),
-        *check_volume(workload.scenario),
-        *check_range(workload, costing, tariff),
-    ]

@@ -28,6 +28,7 @@ from loopcost.simulation.session import Plan
 TRADE_OFFS: dict[Change, str] = {
     "restart": "Whatever the notes leave out is gone, and the agent may read files again.",
     "compact": "A summary loses detail, and the agent waits while it is written.",
+    "compact_now": "A summary loses detail, and the agent may read files again.",
     "window": "Older steps are forgotten outright, and each slide breaks the cache.",
     "mask": "The agent must run a tool again to see its old output.",
     "mask_every_step": "Old tool output is lost, and each newly masked step breaks the cache.",
@@ -65,7 +66,7 @@ def context_moves(plans: list[Plan], assume: Assumptions) -> Iterator[Move]:
     if not plans:
         return
     steps, keep, notes = max(plan.steps for plan in plans), assume.keep_steps, assume.notes_tokens
-    longest = max(plans, key=lambda plan: plan.steps * plan.added)
+    longest = max(plans, key=lambda plan: plan.transcript_tokens - plan.initial)
 
     def move(change: Change, summary: str, context: Context) -> Move:
         return Move(change=change, summary=summary, on_session=lambda session: replace(session, context=context))
@@ -78,7 +79,7 @@ def context_moves(plans: list[Plan], assume: Assumptions) -> Iterator[Move]:
             summary = f"Start a new session every {span} steps, from {notes:,} tokens of notes."
             yield move("restart", summary, Restart(every_steps=span, notes_tokens=notes))
         room = assume.summary_tokens + longest.added * span
-        if min(longest.initial + room, MAX_TOKENS) < longest.initial + longest.added * longest.steps:
+        if min(longest.initial + room, MAX_TOKENS) < longest.transcript_tokens:
             yield _compaction(plans, room, assume.summary_tokens)
         if span > 1 and keep + span <= steps:
             summary = f"Drop tool output older than {keep} steps, {span} steps at a time."
@@ -101,6 +102,17 @@ def _compaction(plans: list[Plan], room: int, summary_tokens: int) -> Move:
     return Move(change="compact", summary=summary, on_session=compact)
 
 
+def compact_now_moves(plans: list[Plan], assume: Assumptions) -> Iterator[Move]:
+    tokens = assume.summary_tokens
+
+    def compact(session: Session) -> Session:
+        return replace(session, so_far=session.so_far and replace(session.so_far, compact_to_tokens=tokens))
+
+    if any(plan.so_far for plan in plans):
+        summary = f"Replace the history with a {tokens:,}-token summary now."
+        yield Move(change="compact_now", summary=summary, on_session=compact)
+
+
 def trim_moves(plans: list[Plan], assume: Assumptions) -> Iterator[Move]:
     cap = assume.max_tool_output_tokens
 
@@ -108,14 +120,18 @@ def trim_moves(plans: list[Plan], assume: Assumptions) -> Iterator[Move]:
         own = session.max_tool_output_tokens
         return replace(session, max_tool_output_tokens=cap if own is None else min(own, cap))
 
-    if any(max(plan.blocks()) > plan.output + cap for plan in plans):
+    if any(replace(plan, max_tool_output=cap).transcript_tokens < plan.transcript_tokens for plan in plans):
         summary = f"Keep at most {cap:,} tokens of each step's tool output in the history."
         yield Move(change="trim_tool_output", summary=summary, on_session=trim)
 
 
 def session_cache_moves(sessions: list[Session], tariff: Tariff, assume: Assumptions) -> Iterator[Move]:
     def change_cache(choice: _CacheChoice, session: Session) -> Session:
-        return replace(session, cache=choice.apply(session.cache or None, assume))
+        so_far, cache = session.so_far, session.cache or None
+        # Another setting cannot bring back a prompt that is not in the cache.
+        if so_far and tariff.cache and (cache is None or (so_far.idle_seconds or 0) > (cache.ttl_seconds or 0)):
+            so_far = replace(so_far, idle_seconds=max(so_far.idle_seconds or 0, tariff.cache.lifetimes[-1] + 1))
+        return replace(session, cache=choice.apply(cache, assume), so_far=so_far)
 
     # A preset brings a measured hit rate to a cache that is turned on.
     is_unmeasured = any(not session.cache and not session.preset for session in sessions)

@@ -3,14 +3,15 @@
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from loopcost.core.fields import Answer, Money, Percent, Request, Tokens, check_decimal, decimal_input, doc
+from loopcost.core.fields import Answer, Money, Percent, Request, Tokens, check_decimal, decimal_input, doc, unit
 from loopcost.costing.planned.range import Range
-from loopcost.operations.answers import CurrencyCode, ListCost, PerMonth, PricesUsed, Warnings
+from loopcost.operations.answers import CurrencyCode, ExpectedCost, ListCost, PerDay, PerMonth, PricesUsed, Warnings
 from loopcost.scenario.schema import ModelChoice, Scenario, Steps
 
 Change = Literal[
     "restart",
     "compact",
+    "compact_now",
     "window",
     "mask",
     "mask_every_step",
@@ -60,22 +61,30 @@ class Option(Answer, frozen=True):
     combines: Annotated[list[Change], doc("The changes that it makes: several in a `combination`.", ["restart"])]
     summary: Annotated[str, doc("What to do, in English.", "Start a new session every 15 steps.")]
     trade_off: Annotated[str, doc("What it gives up, in English.", "Whatever the notes leave out is gone.")]
-    cost: Annotated[Money, doc("The cost of the changed scenario.", "1.02")]
+    cost: Annotated[Money, doc("The bill of the changed scenario.", "1.02")]
+    expected_cost: ExpectedCost
+    per_day: PerDay
     per_month: PerMonth
-    saving: Annotated[Money, doc("The money saved on each run. Negative if it costs more.", "0.44535")]
+    saving: Annotated[Money, doc("The expected cost saved on each run. Negative if it costs more.", "0.44535")]
     saving_percent: Annotated[Percent | None, doc("The same, as a share. `null` if the scenario is free.", "30.4")]
     costs_more: Annotated[bool, doc("Whether it backfires.", False)]
     scenario: Annotated[Scenario, doc("Post this to `/estimate` to get `cost`.")]
     warnings: Warnings
     range: Annotated[Range | None, doc("The changed scenario's range, where its size is a guess.")] = None
+    pays_after_steps: Annotated[
+        Annotated[int, unit("steps")] | None,
+        doc("For `compact_now`: after how many more steps it has paid for itself. Left out if it never does.", 4),
+    ] = None
 
 
 class Advice(Answer, frozen=True):
     """Ways to change the cost, ranked by money saved. Their savings do not add."""
 
     currency: CurrencyCode
-    cost: Annotated[Money, doc("The cost of the scenario as it is.", "1.46535")]
+    cost: Annotated[Money, doc("The bill of the scenario as it is.", "1.46535")]
+    expected_cost: ExpectedCost
     list_cost: ListCost
+    per_day: PerDay
     per_month: PerMonth
     options: Annotated[list[Option], doc("The options, largest saving first.")]
     assume: Annotated[Assumptions, doc("The assumptions that were used.")]

@@ -1,7 +1,6 @@
 """Search one agent's settings. Agents share no history and no cache, so their savings add."""
 
 from decimal import Decimal
-from functools import cached_property
 from itertools import product
 
 from msgspec import Struct
@@ -9,11 +8,13 @@ from msgspec.structs import replace
 
 from loopcost.core.money import ZERO
 from loopcost.core.refusals import Unpriceable
+from loopcost.costing.planned.outcomes import longest_plan
+from loopcost.costing.planned.quote import Quote, quote
 from loopcost.costing.planned.streams import StreamCosting
-from loopcost.costing.planned.workload import Workload
 from loopcost.operations.advice.agents import AdvisedAgent
 from loopcost.operations.advice.moves import (
     Move,
+    compact_now_moves,
     context_moves,
     line_cache_moves,
     notes_moves,
@@ -24,7 +25,6 @@ from loopcost.operations.advice.schema import Assumptions
 from loopcost.operations.advice.small_model import small_model
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import ModelChoice, Scenario
-from loopcost.simulation.session import Plan
 
 
 class Trial(Struct, frozen=True, kw_only=True):
@@ -45,10 +45,11 @@ class AgentSearch:
 
     def __init__(self, agent: AdvisedAgent, costing: StreamCosting, tariff: Tariff, assume: Assumptions) -> None:
         self._agent, self._costing, self._tariff = agent, costing, tariff
-        self._base = self._workload(agent)
+        self._base = self._quote(agent)
         own = costing.rates.tariff(model) if (model := agent.work[0].model) else tariff
-        plans = [stream.work for stream in self._base.streams if isinstance(stream.work, Plan)]
+        plans = list(filter(None, map(longest_plan, self._base.workload.streams)))
         self._contexts = list(context_moves(plans, assume))
+        self._at_once = list(compact_now_moves(plans, assume))
         self._trims = list(trim_moves(plans, assume))
         self._caches = list(session_cache_moves([work.session for work in agent.work if work.session], own, assume))
         self._line_moves: list[Move] = []
@@ -56,13 +57,13 @@ class AgentSearch:
         if line := agent.work[0].status_line:
             self.notes_model = assume.notes_model or line.notes_model or small_model(own, costing)
             self._line_moves = [*line_cache_moves(line, own, assume), *notes_moves(line, self.notes_model, assume)]
-        self._moves = self._contexts + self._caches + self._trims + self._line_moves
+        self._moves = self._contexts + self._at_once + self._caches + self._trims + self._line_moves
 
     @property
     def work(self) -> int:
         """How many calls the whole search simulates."""
         pairs = (len(self._contexts) + 1) * (len(self._caches) + 1)
-        return self._base.work * (len(self._moves) + pairs + len(self._line_moves))
+        return self._base.workload.work * (len(self._moves) + pairs + len(self._line_moves) + len(self._at_once))
 
     def single_moves(self) -> list[Trial]:
         """Each move by itself, if it changes the cost."""
@@ -76,25 +77,25 @@ class AgentSearch:
         # A history that is cut can change what is best for the status line that reads it.
         others = [move for move in best.moves if move is not line]
         choices = [choice for choice in (None, *self._line_moves) if choice is not line]
-        return _best([best, *(self._attempt(choice, *others) for choice in choices)])
-
-    @cached_property
-    def _base_cost(self) -> Decimal:
-        return self._base.cost(self._tariff)
+        best = _best([best, *(self._attempt(choice, *others) for choice in choices)])
+        return _best([best, *(self._attempt(move, *best.moves) for move in self._at_once)])
 
     def _attempt(self, *moves: Move | None) -> Trial | None:
-        """None where the model does not offer what a move asks for."""
+        """None where the model does not offer what a move asks for, or where it saves by cutting tasks short."""
         made = tuple(move for move in moves if move)
         if not made:
             return Trial(agent=self._agent, moves=(), saving=ZERO)
         try:
-            cost = self._workload(moved(self._agent, made)).cost(self._tariff)
+            changed = self._quote(moved(self._agent, made))
+            saving = self._base.expected_cost - changed.expected_cost
         except Unpriceable:
             return None
-        return Trial(agent=self._agent, moves=made, saving=self._base_cost - cost)
+        if saving > 0 and changed.does_less_than(self._base):
+            return None
+        return Trial(agent=self._agent, moves=made, saving=saving)
 
-    def _workload(self, agent: AdvisedAgent) -> Workload:
-        return Workload(Scenario(subagents=agent.work), self._costing, self._tariff)
+    def _quote(self, agent: AdvisedAgent) -> Quote:
+        return quote(Scenario(subagents=agent.work), self._costing, self._tariff)
 
 
 def _best(trials: list[Trial | None]) -> Trial:

@@ -20,8 +20,8 @@ from loopcost.core.warnings import CostWarning
 from loopcost.costing.logged.costs import LogCosting
 from loopcost.costing.logged.tariffs import CallTariffs
 from loopcost.costing.logged.what_if import LoggedHistory, histories_of
+from loopcost.costing.planned.quote import quote
 from loopcost.costing.planned.streams import StreamCosting
-from loopcost.costing.planned.workload import Workload
 from loopcost.costing.rates import service_tier_named
 from loopcost.logs.calls import Call, LoggedSession
 from loopcost.logs.selection import SelectedLogs
@@ -85,7 +85,7 @@ def calibrate(
         scenario=scenario,
         sessions=len(samples),
         logged_mean=mean(sum((sample.cost for sample in samples), ZERO), len(samples)),
-        simulated_mean=mean(Workload(scenario, costing, tariff).cost(tariff), len(samples)),
+        simulated_mean=mean(quote(scenario, costing, tariff).expected_cost, len(samples)),
         is_floor=caveats.is_floor,
         may_be_high=caveats.may_be_high,
         warnings=[*caveats.warnings, *_check_omissions(omissions)],

@@ -1,7 +1,7 @@
 """One scenario over many models, each with its own cache rules and tiers."""
 
 import heapq
-from decimal import Decimal
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -9,20 +9,22 @@ from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import exact, saving_percent
 from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning, distinct
-from loopcost.costing.checks import CACHE_NOT_MODELLED, EQUAL_TOKENS, WINDOW_UNKNOWN
-from loopcost.costing.planned.range import RANGE_OVERFLOW
-from loopcost.costing.planned.streams import PRESET_NOT_MEASURED, StreamCosting, model_kind
-from loopcost.costing.planned.volume import at_volume, check_volume
+from loopcost.costing.checks import CACHE_NOT_MODELLED, EQUAL_TOKENS, WINDOW_UNKNOWN, window_of
+from loopcost.costing.planned.outcomes import WORK_OF_A_PRICE, outcome_count
+from loopcost.costing.planned.priced import CAPPED, RANGE_OVERFLOW
+from loopcost.costing.planned.quote import Quote, Quotes
+from loopcost.costing.planned.streams import PRESET_NOT_MEASURED, StreamCosting, check_plan, model_kind
+from loopcost.costing.planned.volume import check_volume
 from loopcost.costing.planned.workload import Workload
 from loopcost.operations.answers import PricesUsed
 from loopcost.operations.compare.candidates import Filter, Unpriced, from_catalog, from_list
-from loopcost.operations.compare.costs import CostPerModel
 from loopcost.operations.compare.schema import CompareRequest, Comparison, ComparisonRow, Reference
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.prices.tariff import Tariff
-from loopcost.scenario.model_kinds import UNKNOWN_MODEL, ModelKind
+from loopcost.scenario.model_kinds import ModelKind
 
-_ROWS_IN_A_PASS = 4  # Pricing the ranges of this many rows is about as much work as simulating the scenario once.
+_PRICES_OF_A_ROW = 3  # For each stream: its bill and its percentiles. A month's range prices every outcome too.
+_PRICES_OF_A_MAX_COST = 40  # The search for the step that reaches it.
 # A row lists only the codes of its warnings. These are explained once, for all rows.
 _SHARED_WARNINGS = (
     CostWarning(
@@ -48,7 +50,14 @@ _SHARED_WARNINGS = (
     ),
     CostWarning(
         code=RANGE_OVERFLOW,
-        message="On some of these models, the median session fits the context window and a long one does not.",
+        message=(
+            "On some of these models, long sessions outgrow the context window. They are priced up to there, with "
+            "their task unfinished, so such a model does less work for its cost."
+        ),
+    ),
+    CostWarning(
+        code=CAPPED,
+        message="A cap stops some sessions before their task is done. Each row's range says how many.",
     ),
 )
 
@@ -61,21 +70,21 @@ def compare(request: CompareRequest, prices: PriceSnapshot, limits: Limits = LOC
         candidates = from_catalog(request.filter or Filter(), costing.rates)
     else:
         candidates = from_list(request.models, costing.rates)
-    table = _Table(request, costing, workload)
-    table.check_work(list(candidates.tariffs.values()), limits)
+    table = _Table(request, workload, list(candidates.tariffs.values()), limits)
 
     ranked, unpriced = [], candidates.unpriced
     for name, tariff in candidates.tariffs.items():
-        costs = table.costs_on(tariff)
         try:
-            ranked.append((costs.fits(tariff) is False, costs.cost(tariff), name, tariff))
+            quoted = table.quote(tariff)
+            ranked.append((quoted.fits is False, quoted.expected_cost, name, tariff))
         except Unpriceable as refusal:
             unpriced.append(Unpriced.because(name, refusal))
     shown = heapq.nsmallest(request.limit, ranked)  # Names are unique, so tariffs are never compared.
     tariffs = [tariff for *_, tariff in shown]
-    rows = [table.row(name, tariff, cost) for _, cost, name, tariff in shown]
+    rows = [table.row(name, tariff) for *_, name, tariff in shown]
 
     warnings = [*check_volume(request), *prices.warnings, *candidates.warnings, *table.warnings]
+    warnings += costing.rates.warnings([*(tariff for *_, tariff in ranked), *table.also_priced])
     warnings += [warning for tariff in tariffs for warning in tariff.warnings]
     warnings += [shared for shared in _SHARED_WARNINGS if any(shared.code in row.warnings for row in rows)]
     if len(ranked) > 1:
@@ -95,88 +104,114 @@ def compare(request: CompareRequest, prices: PriceSnapshot, limits: Limits = LOC
 class _Table:
     """The rows of a comparison. A preset gives each kind of model a workload of its own."""
 
-    def __init__(self, request: CompareRequest, costing: StreamCosting, workload: Workload) -> None:
-        self._request, self._costing, self._workload = request, costing, workload
-        self._catalog = costing.rates.prices.catalog
-        self._has_preset = any(stream.preset for stream in workload.streams if stream.tariff is None)
-        self._costs: dict[ModelKind, CostPerModel] = {}
+    def __init__(self, request: CompareRequest, workload: Workload, tariffs: list[Tariff], limits: Limits) -> None:
+        self._request, self._workload, self._rates = request, workload, workload.costing.rates
+        self._catalog = self._rates.prices.catalog
+        self._first = tariffs[0] if request.same_tokens and tariffs else None
+        self._plain = Quotes(workload)
+        self._has_preset = any(stream.preset for stream in self._plain.open)
+        self._by_kind: dict[ModelKind, Quotes] = {}
+        self._checked: set[Quotes] = set()
         self.warnings: list[CostWarning] = []
+        self.also_priced = [stream.tariff for stream in workload.streams if stream.tariff]
+        self._check_work(tariffs, limits)
 
-    def check_work(self, tariffs: list[Tariff], limits: Limits) -> None:
-        references = [self._reference(name) for t in tariffs if t.model for name in t.model.compare_to]
-        is_cached = any(stream.cache for stream in self._workload.streams if stream.tariff is None)
-        groups = {
-            (self._has_preset and model_kind(tariff), is_cached and tariff.cache, tariff.thresholds)
-            for tariff in (*tariffs, *references)
-            if tariff
-        }
-        passes = 4 + len(groups)
-        if self._workload.guesses:
-            passes += (min(self._request.limit, len(tariffs)) + len(references)) // _ROWS_IN_A_PASS
-        self._workload.check_work(limits, passes, ", or compare fewer models", range_passes=passes)
+    def quote(self, tariff: Tariff, like: Tariff | None = None) -> Quote:
+        quotes, window = self._quotes(tariff, like)
+        return quotes.on(tariff, window)
 
-    def costs_on(self, tariff: Tariff) -> CostPerModel:
-        kind = model_kind(tariff) if self._has_preset else UNKNOWN_MODEL
-        if (costs := self._costs.get(kind)) is None:
-            workload = Workload(self._request, self._costing, None, kind) if self._has_preset else self._workload
-            costs = self._costs[kind] = CostPerModel(self._costing, workload)
-            self.warnings += costs.warnings
-        return costs
-
-    def row(self, name: str, tariff: Tariff, cost: Decimal) -> ComparisonRow:
-        model, costs = tariff.model, self.costs_on(tariff)
-        per_day, per_month = at_volume(cost, self._request)
+    def row(self, name: str, tariff: Tariff) -> ComparisonRow:
+        model, quoted, quotes = tariff.model, self.quote(tariff), self._quotes(tariff)[0]
+        if quotes not in self._checked:
+            self._checked.add(quotes)
+            self.warnings += [warning for stream in quotes.open for warning in check_plan(stream)]
+            self.warnings += quoted.warnings_of([*quotes.fixed, *quotes.following])
         return ComparisonRow(
             model=name,
             title=model.display_name if model else name,
             seller=self._catalog.provider(model).name if model else None,
-            cost=cost,
-            list_cost=costs.list_cost(tariff),
-            per_day=per_day,
-            per_month=per_month,
-            range=costs.range(tariff),
+            cost=quoted.cost,
+            expected_cost=quoted.expected_cost,
+            list_cost=quoted.bill.list_cost,
+            per_day=quoted.per_day,
+            per_month=quoted.per_month,
+            range=quoted.range if quoted.has_open_end else None,
             rates=tariff.rates[0],
-            as_of=self._catalog.as_of(model, self._costing.rates.day) if model else None,
-            fits_context=costs.fits(tariff),
+            as_of=self._catalog.as_of(model, self._rates.day) if model else None,
+            fits_context=quoted.fits,
             context_window=model.context_window if model else None,
-            references=[self._against(other, cost) for other in (model.compare_to if model else ())],
-            warnings=costs.warning_codes(tariff),
+            references=[self._against(other, quoted) for other in (model.compare_to if model else ())],
+            warnings=quoted.warning_codes(),
         )
+
+    def _quotes(self, tariff: Tariff, like: Tariff | None = None) -> tuple[Quotes, int | None]:
+        """A model that does the work of another, `like`, does it within the smaller of their windows."""
+        like, window = self._first or like, None
+        if like:
+            window = min(filter(None, map(window_of, (tariff, like))), default=None)
+        if not self._has_preset:
+            return self._plain, window
+        if (quotes := self._by_kind.get(kind := model_kind(like or tariff, window))) is None:
+            quotes = self._by_kind[kind] = Quotes(Workload(self._request, self._workload.costing, None, kind))
+        return quotes, window
+
+    def _check_work(self, tariffs: list[Tariff], limits: Limits) -> None:
+        """Each way of billing is simulated once. The count stops as soon as it passes the limit."""
+        references = [(self._reference(name), t) for t in tariffs if t.model for name in t.model.compare_to]
+        pairs = [*((tariff, None) for tariff in tariffs), *references]
+        plain, streams = self._plain, self._workload.streams
+        rows = min(self._request.limit, len(tariffs)) + len(references)
+        with_month = sum(map(outcome_count, streams)) if plain.open_ended and self._request.volume else 0
+        prices = rows * (with_month + len(streams) * (_PRICES_OF_A_ROW if plain.open_ended else 0))
+        prices += len(pairs) * (
+            len(plain.following) + _PRICES_OF_A_MAX_COST * sum(s.max_cost is not None for s in streams)
+        )
+        work = self._workload.work_of_an_answer + WORK_OF_A_PRICE * prices
+        billings = set()
+        for tariff, like in pairs:
+            if tariff and work <= limits.work:
+                quotes, window = self._quotes(tariff, like)
+                if (billing := (quotes, quotes.billing(tariff, window))) not in billings:
+                    billings.add(billing)
+                    work += quotes.workload.work
+        self._workload.check_work(limits, work, ", or compare fewer models")
 
     def _reference(self, name: str) -> Tariff | None:
         listing = self._catalog.lookup(name)
         try:
-            return self._costing.rates.tariff_of(listing) if listing else None
+            return self._rates.tariff_of(listing) if listing else None
         except Unpriceable:
             return None
 
-    def _against(self, name: str, cost: Decimal) -> Reference:
-        tariff = self._reference(name)
-        try:
-            theirs = self.costs_on(tariff).cost(tariff) if tariff else None
-        except Unpriceable:
-            theirs = None
-        if tariff is None or tariff.model is None or theirs is None:
-            return Reference(
-                model=name,
-                title=name,
-                seller=None,
-                cost=None,
-                per_month=None,
-                saving_percent=None,
-                fits_context=None,
-                warnings=[],
-            )
-        costs = self.costs_on(tariff)
-        self.warnings += tariff.warnings
+    def _against(self, name: str, row: Quote) -> Reference:
+        """A saving is a claim about prices, so the reference does the row's own work."""
+        with suppress(Unpriceable):
+            if (tariff := self._reference(name)) and tariff.model:
+                theirs = self.quote(tariff, like=row.tariff)
+                self.warnings += tariff.warnings
+                self.also_priced.append(tariff)
+                return Reference(
+                    model=tariff.id,
+                    title=tariff.model.display_name,
+                    seller=self._catalog.provider(tariff.model).name,
+                    cost=theirs.cost,
+                    expected_cost=theirs.expected_cost,
+                    per_day=theirs.per_day,
+                    per_month=theirs.per_month,
+                    range=theirs.range if theirs.has_open_end else None,
+                    saving_percent=saving_percent(theirs.expected_cost, row.expected_cost),
+                    fits_context=theirs.fits,
+                    warnings=theirs.warning_codes(),
+                )
         return Reference(
-            model=tariff.id,
-            title=tariff.model.display_name,
-            seller=self._catalog.provider(tariff.model).name,
-            cost=theirs,
-            per_month=at_volume(theirs, self._request)[1],
-            range=costs.range(tariff),
-            saving_percent=saving_percent(theirs, cost),
-            fits_context=costs.fits(tariff),
-            warnings=costs.warning_codes(tariff),
+            model=name,
+            title=name,
+            seller=None,
+            cost=None,
+            expected_cost=None,
+            per_day=None,
+            per_month=None,
+            saving_percent=None,
+            fits_context=None,
+            warnings=[],
         )

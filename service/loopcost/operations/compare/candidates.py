@@ -12,6 +12,7 @@ from loopcost.costing.rates import RateResolver
 from loopcost.operations.models import matching
 from loopcost.prices.catalog import Catalog
 from loopcost.prices.sellers import is_makers_main_listing
+from loopcost.prices.shortlist import shortlist
 from loopcost.prices.table import Model
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import ModelChoice
@@ -45,6 +46,9 @@ class Filter(Request, frozen=True, kw_only=True):
     min_context_window: Annotated[Tokens | None, doc("Only models known to take a prompt of this size.", 200000)] = None
     include_free: Annotated[bool, doc("Rank free models too.", False)] = False
     include_illustrative: Annotated[bool, doc("Rank the example providers too.", False)] = False
+    shortlist: Annotated[
+        bool, doc("Only the models that a buyer knows: each large maker's newest of each line, at most 30.", False)
+    ] = False
 
 
 class Unpriced(Answer, frozen=True):
@@ -71,7 +75,11 @@ def from_catalog(wanted: Filter, rates: RateResolver) -> Candidates:
     providers |= {wanted.provider: "filter.provider"} if wanted.provider else {}
     lacks_facts = catalog.table.facts_source is None and not catalog.is_limited
     found = Candidates(tariffs={}, unpriced=[], warnings=(_FACTS_MISSING,) if lacks_facts else ())
-    for model in _wanted(matching(catalog, providers, wanted.name), wanted, rates):
+    models = matching(catalog, providers, wanted.name)
+    if wanted.shortlist:
+        known = {model.id for model in shortlist(catalog, rates.day)}
+        models = [model for model in models if model.id in known]
+    for model in _wanted(models, wanted, rates):
         try:
             tariff = rates.tariff_of(catalog.listing(model))
         except Unpriceable as refusal:
@@ -130,5 +138,6 @@ def from_list(choices: tuple[ModelChoice, ...], rates: RateResolver) -> Candidat
         except Unpriceable as refusal:
             found.unpriced.append(Unpriced.because(name, refusal))
             continue
-        found.tariffs[tariff.id if tariff.model else name] = tariff
+        echoed = rates.echo(choice, tariff)
+        found.tariffs[echoed if isinstance(echoed, str) else name] = tariff
     return found

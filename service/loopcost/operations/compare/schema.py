@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from loopcost.core.fields import Answer, FieldError, Money, Percent, TokenTotal, doc, unit
 from loopcost.costing.planned.range import Range
-from loopcost.operations.answers import CurrencyCode, ListCost, PerDay, PerMonth, PricesUsed, Warnings
+from loopcost.operations.answers import CurrencyCode, ExpectedCost, ListCost, PerDay, PerMonth, PricesUsed, Warnings
 from loopcost.operations.compare.candidates import Filter, Unpriced
 from loopcost.prices.table import Rates
 from loopcost.scenario.schema import ModelChoice, Scenario
@@ -16,7 +16,7 @@ MAX_LISTED = 500
 
 FitsContext = Annotated[bool | None, doc("Whether every prompt fits. `null`: the limit is unknown.", True)]
 Seller = Annotated[str | None, doc("Its provider's name for people. `null` for inline rates.", "OpenAI")]
-GuessedRange = Annotated[Range | None, doc("Where the steps are a guess. `cost` is then the median session's.")]
+GuessedRange = Annotated[Range | None, doc("With a range of steps, or a cap.")]
 WarningCodes = Annotated[list[str], doc("The codes of its warnings.", ["cache_rules_assumed"])]
 
 
@@ -29,6 +29,9 @@ class CompareRequest(Scenario, frozen=True, kw_only=True):
     ] = None
     filter: Annotated[Filter | None, doc("A part of the catalog to compare.")] = None
     limit: Annotated[int, Meta(ge=1, le=5000), unit("rows"), doc("How many rows to return.", 50)] = 50
+    same_tokens: Annotated[
+        bool, doc("Give every row the sizes and the hit rate that a preset gives the first model.", False)
+    ] = False
 
     def __post_init__(self) -> None:
         if self.models is not None and self.filter is not None:
@@ -36,12 +39,14 @@ class CompareRequest(Scenario, frozen=True, kw_only=True):
 
 
 class Reference(Answer, frozen=True, kw_only=True):
-    """The same scenario at a price that the row's rate card compares itself to."""
+    """The row's own work, at a price that its rate card compares itself to."""
 
     model: Annotated[str, doc("The reference model.", "cheaptokens-reference:GLM-5.3-Flash")]
     title: Annotated[str, doc("Its name for people.", "GLM-5.3-Flash")]
     seller: Seller
     cost: Annotated[Money | None, doc("Its cost. `null` if it cannot be priced.", "0.0921")]
+    expected_cost: Annotated[Money | None, doc("Its mean cost. `null` if it cannot be priced.", "0.0921")]
+    per_day: PerDay
     per_month: PerMonth
     range: GuessedRange = None
     saving_percent: Annotated[Percent | None, doc("What the row saves against it.", "40.5")]
@@ -55,7 +60,8 @@ class ComparisonRow(Answer, frozen=True, kw_only=True):
     model: Annotated[str, doc("The model, or `inline[n]` for rates at that place in `models`.", "openai:gpt-5.4")]
     title: Annotated[str, doc("Its name for people.", "GPT-5.4")]
     seller: Seller
-    cost: Annotated[Money, doc("The cost of the scenario, run once.", "1.21368")]
+    cost: Annotated[Money, doc("The bill of one run. Where the steps are a range, the median session's.", "1.21368")]
+    expected_cost: ExpectedCost
     list_cost: ListCost
     per_day: PerDay
     per_month: PerMonth
@@ -69,7 +75,7 @@ class ComparisonRow(Answer, frozen=True, kw_only=True):
 
 
 class Comparison(Answer, frozen=True):
-    """Models by cost: cheapest first, and those whose window is too small last."""
+    """Models by expected cost: cheapest first, and those whose window is too small last."""
 
     currency: CurrencyCode
     total: Annotated[int, unit("models"), doc("How many models were priced.", 2)]

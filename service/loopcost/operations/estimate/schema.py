@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from loopcost.core.fields import Answer, Money, Percent, Ratio, TokenTotal, doc, unit
 from loopcost.costing.bill import Line, TokensByMeter
 from loopcost.costing.planned.range import Range
-from loopcost.operations.answers import CurrencyCode, ListCost, PerDay, PerMonth, PricesUsed, Warnings
+from loopcost.operations.answers import CurrencyCode, ExpectedCost, ListCost, PerDay, PerMonth, PricesUsed, Warnings
 from loopcost.scenario.schema import Scenario
 
 InputTokens = Annotated[TokenTotal, doc("Prompt tokens billed, cached ones included.", 2700000)]
@@ -104,13 +104,12 @@ class Estimate(Answer, frozen=True, kw_only=True):
     """What a scenario costs."""
 
     currency: CurrencyCode
-    cost: Annotated[Money, doc("The cost of the scenario, run once.", "1.46535")]
+    cost: Annotated[Money, doc("The bill of one run. Where the steps are a range, the median session's.", "1.46535")]
+    expected_cost: ExpectedCost
     list_cost: ListCost
     per_day: PerDay
     per_month: PerMonth
-    range: Annotated[
-        Range | None, doc("Where the size is a guess: with a `steps_range`, a preset's steps or a `mix`.")
-    ] = None
+    range: Annotated[Range | None, doc("With a `steps_range`, a preset's steps, a cap or a `mix`.")] = None
     session: Annotated[SessionCost | None, doc("If the request has a `session`.")] = None
     status_line: Annotated[StatusLineCost | None, doc("If it has a `status_line`.")] = None
     requests: Annotated[RequestsCost | None, doc("If it has `requests`.")] = None

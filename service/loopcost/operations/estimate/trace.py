@@ -46,7 +46,7 @@ def trace(prompts: Prompts, calls: CallColumns, tariff: Tariff, whole: list[Char
 def _check_size(prompts: Prompts, whole: list[Charge], limits: Limits) -> None:
     decimals = max((len(plain(c.price).partition(".")[2]) for c in whole), default=0) + 6
     amount_bytes = len(str(int(total(whole)))) + 1 + decimals
-    size = prompts.steps[-1] * (_BYTES_OF_NAMES + 5 * amount_bytes + 5 * len(str(max(prompts.tokens))))
+    size = len(set(prompts.steps)) * (_BYTES_OF_NAMES + 5 * amount_bytes + 5 * len(str(max(prompts.tokens, default=0))))
     if size > limits.trace_bytes:
         detail = f"This trace could pass {limits.trace_bytes:,} bytes. Leave out include_steps, or send fewer steps."
         raise TooLarge("answer_too_large", detail, "include_steps")

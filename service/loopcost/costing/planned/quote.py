@@ -1,0 +1,251 @@
+"""The quote: the one answer to what a scenario costs on a model. Every question about planned work reads it.
+
+Use it inside `money.exact`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from loopcost.core.meters import Usage, summed
+from loopcost.core.money import ZERO
+from loopcost.core.warnings import CostWarning, distinct
+from loopcost.costing.bill import Bill
+from loopcost.costing.caching import lifetime
+from loopcost.costing.checks import Footprint, check_calls, fits, merged, window_of
+from loopcost.costing.planned.lengths import WHOLE_WEIGHT
+from loopcost.costing.planned.outcomes import Outcomes, SessionOutcomes, StatusLineOutcomes
+from loopcost.costing.planned.priced import MEDIAN, PricedStream
+from loopcost.costing.planned.range import Range, capped_percent, month_range, session_deciles
+from loopcost.costing.planned.streams import Stream, StreamCosting, check_plan, check_preset
+from loopcost.costing.planned.volume import at_volume, check_volume, sessions_in_a_run, share
+from loopcost.costing.planned.workload import Workload
+from loopcost.prices.charges import list_total, price_tiers, total
+from loopcost.prices.tariff import Tariff
+from loopcost.scenario.schema import Scenario
+
+
+class _Tokens:
+    """A workload's outcomes on all the models that bill tokens alike. They differ only in their rates."""
+
+    def __init__(
+        self, costing: StreamCosting, summed_streams: list[Stream], tariff: Tariff, window: int | None
+    ) -> None:
+        self._costing, self._summed_streams, self._tariff, self._window = costing, summed_streams, tariff, window
+        self._outcomes: dict[Stream, Outcomes] = {}
+
+    def outcomes(self, stream: Stream) -> Outcomes:
+        if (outcomes := self._outcomes.get(stream)) is None:
+            tariff = stream.tariff or self._tariff
+            if stream.follows and isinstance(session := self.outcomes(stream.follows[0]), SessionOutcomes):
+                outcomes = StatusLineOutcomes(stream, self._costing, tariff, session)
+            elif stream.has_open_end:
+                window = window_of(stream.tariff) if stream.tariff else self._window
+                outcomes = SessionOutcomes(stream, self._costing, tariff, window)
+            else:
+                outcomes = Outcomes(stream, self._costing, tariff)
+            self._outcomes[stream] = outcomes
+        return outcomes
+
+    @cached_property
+    def median(self) -> Sequence[Usage]:
+        return self._sum(lambda each: each.usage(each.length_at(MEDIAN)))
+
+    @cached_property
+    def weighted(self) -> Sequence[Usage]:
+        return self._sum(lambda each: each.weighted_usage())
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        every = map(self.outcomes, self._summed_streams)
+        return merged([self._costing.footprint(each.stream, each.work(each.length_at(MEDIAN))) for each in every])
+
+    def _sum(self, usage_of: Callable[[Outcomes], Sequence[Usage]]) -> Sequence[Usage]:
+        return summed([tier * s.times for tier in usage_of(self.outcomes(s))] for s in self._summed_streams)
+
+
+class Quotes:
+    """One workload on any number of models. The work is done once for models that bill alike."""
+
+    def __init__(self, workload: Workload) -> None:
+        self.workload = workload
+        streams = workload.streams
+        self.open = [stream for stream in streams if stream.tariff is None]  # They run on the scenario's model.
+        self.open_ended = [stream for stream in streams if stream.has_open_end]
+        # Of those that name a model, only a status line beside an open session depends on the scenario's.
+        self.following = [s for s in streams if s.tariff and s.follows and s.follows[0].tariff is None]
+        self.has_range = any(stream.lengths for stream in self.open_ended)
+        self._has_max_cost = any(stream.max_cost is not None for stream in self.open_ended)
+        self._caches = {(c.ttl_seconds, c.or_nearest_ttl): (c, s.field) for s in self.open if (c := s.cache)}
+        self._tokens: dict[object, _Tokens] = {}
+
+    def on(self, tariff: Tariff, window: int | None = None) -> "Quote":
+        """`window` ends the sessions of a range earlier than the model's own would."""
+        if (tokens := self._tokens.get(billing := self.billing(tariff, window))) is None:
+            for cache, field in self._caches.values():  # Refuse before any of the summing, which would be wasted.
+                lifetime(cache, tariff, field)
+            tokens = _Tokens(self.workload.costing, self.open, tariff, window or window_of(tariff))
+            self._tokens[billing] = tokens
+        return Quote(self, tokens, tariff)
+
+    def billing(self, tariff: Tariff, window: int | None = None) -> tuple[object, ...]:
+        """Models that have the same are billed for the same tokens."""
+        if self._has_max_cost:
+            return tariff, window
+        return bool(self._caches) and tariff.cache, tariff.thresholds, self.has_range and (window or window_of(tariff))
+
+    @cached_property
+    def fixed(self) -> dict[Stream, PricedStream]:
+        """The streams that cost the same whatever the scenario's model is."""
+        following, costing = set(self.following), self.workload.costing
+        named = {s: s.tariff for s in self.workload.streams if s.tariff and s not in following}
+        tokens = {tariff: _Tokens(costing, [], tariff, None) for tariff in named.values()}
+        return {stream: PricedStream(tokens[tariff].outcomes(stream), tariff) for stream, tariff in named.items()}
+
+    @cached_property
+    def fixed_cost(self) -> Decimal:
+        return sum((part.expected_cost * stream.times for stream, part in self.fixed.items()), ZERO)
+
+    @cached_property
+    def uncapped(self) -> "Quotes":
+        return Quotes(self.workload.without_caps())
+
+
+class Quote:
+    """`cost` is the bill of the median session. Every figure that people decide by comes from `expected_cost`."""
+
+    def __init__(self, quotes: Quotes, tokens: _Tokens, tariff: Tariff) -> None:
+        self._quotes, self._tokens = quotes, tokens
+        self.workload, self.tariff = quotes.workload, tariff
+        self._priced: dict[Stream, PricedStream] = {}
+        self._expected_cost: Decimal | None = None
+
+    def priced(self, stream: Stream) -> PricedStream:
+        part = self._priced.get(stream) or (self._quotes.fixed.get(stream) if stream.tariff else None)
+        if part is None:
+            part = self._priced[stream] = PricedStream(self._tokens.outcomes(stream), stream.tariff or self.tariff)
+        return part
+
+    @property
+    def parts(self) -> list[PricedStream]:
+        return list(map(self.priced, self.workload.streams))
+
+    @property
+    def tariffs(self) -> list[Tariff]:
+        return [stream.tariff or self.tariff for stream in self.workload.streams]
+
+    @cached_property
+    def bill(self) -> Bill:
+        bill = Bill()
+        for part in self.parts:
+            bill.add(part.stream.part, part.tariff.id, part.charges, part.stream.times)
+        if not self._quotes.has_range:
+            self._expected_cost = bill.cost
+        return bill
+
+    @property
+    def cost(self) -> Decimal:
+        return self.bill.cost
+
+    @property
+    def expected_cost(self) -> Decimal:
+        """The tokens of all streams are summed first, so that ranking a catalog prices each model once."""
+        if self._expected_cost is None:
+            quotes = self._quotes
+            cost = total(price_tiers(self._tokens.weighted if quotes.has_range else self._tokens.median, self.tariff))
+            cost = cost / WHOLE_WEIGHT if quotes.has_range else cost
+            if len(quotes.open) < len(self.workload.streams):
+                cost += quotes.fixed_cost + sum(self.priced(s).expected_cost * s.times for s in quotes.following)
+            self._expected_cost = cost
+        return self._expected_cost
+
+    @property
+    def expected_list_cost(self) -> Decimal:
+        return sum((list_total(p.weighted_charges) * p.stream.times for p in self.parts), ZERO) / WHOLE_WEIGHT
+
+    @property
+    def expected_steps(self) -> Decimal:
+        """Of all the sessions in a run."""
+        return sum((part.expected_steps * part.stream.times for part in self.parts), ZERO)
+
+    @property
+    def per_day(self) -> Decimal | None:
+        return at_volume(self.expected_cost, self.workload.scenario)[0]
+
+    @property
+    def per_month(self) -> Decimal | None:
+        return at_volume(self.expected_cost, self.workload.scenario)[1]
+
+    @property
+    def has_open_end(self) -> bool:
+        return bool(self._quotes.open_ended)
+
+    @property
+    def mix(self) -> list[list[PricedStream]]:
+        """Each kind of session, with the entries that are more of its work."""
+        return [list(map(self.priced, streams)) for streams in self.workload.mix]
+
+    @property
+    def range(self) -> Range | None:
+        """None where the scenario states how every session goes."""
+        if not (self.has_open_end or self.workload.mix):
+            return None
+        beside, mix = [part for part in self.parts if part.stream.part != "mix"], self.mix
+        scenario, month = self.workload.scenario, self.per_month
+        p10, p50, p90 = session_deciles(beside, mix)
+        mean = share(self.expected_cost, sessions_in_a_run(scenario))
+        found = Range(p10=p10, p50=p50, p90=p90, mean=mean, mean_per_month=month)
+        if scenario.volume and month is not None:
+            low, high = month_range(beside, mix, month, scenario.volume)
+            found = replace(found, month_p10=low, month_p90=high)
+        if any(stream.has_cap for stream in self._quotes.open_ended):
+            uncapped = self._quotes.uncapped.on(self.tariff).per_month if scenario.volume else None
+            found = replace(found, capped_percent=capped_percent(beside, mix), uncapped_per_month=uncapped)
+        return found
+
+    @property
+    def fits(self) -> bool | None:
+        """Whether the scenario's model takes every prompt of the median session. None if its limit is not known."""
+        quotes = self._quotes
+        if quotes.has_range and any(self.priced(s).ends_at_window for s in quotes.open_ended if s.tariff is None):
+            return False
+        return fits(self.tariff, self._tokens.footprint.largest_prompt)
+
+    def does_less_than(self, other: "Quote") -> bool:
+        """Whether it cuts some task shorter than another quote of the same sessions does."""
+        pairs = zip(self._quotes.open_ended, other._quotes.open_ended, strict=True)
+        return any(self.priced(own).stops_before(other.priced(theirs)) for own, theirs in pairs)
+
+    def warnings(self, *unpaid: Stream) -> list[CostWarning]:
+        """`unpaid` are streams that the answer shows beside those of its total."""
+        costing, tariffs = self.workload.costing, [*self.tariffs, *(s.tariff for s in unpaid if s.tariff)]
+        found = [
+            *check_volume(self.workload.scenario),
+            *costing.rates.prices.warnings,
+            *costing.rates.warnings(tariffs),
+        ]
+        return distinct([*found, *self.warnings_of([*self.workload.streams, *unpaid])])
+
+    def warnings_of(self, streams: Iterable[Stream]) -> Iterator[CostWarning]:
+        for part in map(self.priced, streams):
+            yield from check_calls(part.tariff, self.workload.costing.footprint(part.stream, part.work))
+            yield from check_plan(part.stream)
+            yield from check_preset(part.stream.preset, part.tariff)
+            yield from part.check_endings()
+
+    def warning_codes(self) -> list[str]:
+        """Of what depends on the scenario's model. It is quicker than `warnings`, for a table of many models."""
+        quotes = self._quotes
+        warnings = [
+            *check_calls(self.tariff, self._tokens.footprint),
+            *(each for preset in {s.preset for s in quotes.open} for each in check_preset(preset, self.tariff)),
+            *(each for stream in quotes.open_ended for each in self.priced(stream).check_endings()),
+        ]
+        return list(dict.fromkeys(warning.code for warning in warnings))
+
+
+def quote(scenario: Scenario, costing: StreamCosting, tariff: Tariff) -> Quote:
+    """Nothing is simulated until a figure is asked for, so the work can be checked first."""
+    return Quotes(Workload(scenario, costing, tariff)).on(tariff)
