@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from decimal import Decimal
 
 import pytest
@@ -97,16 +98,9 @@ def test_a_flag_replaces_the_files_other_way_to_say_it(cli):
     assert (scenario["session"]["steps"], scenario["volume"].get("per_day")) == (120, None)
 
 
-def test_an_estimate_leads_with_its_range_and_takes_the_month_from_the_mean(cli):
-    arguments = ("estimate", "--model", SONNET, "--preset", "claude-code", "--per-day", 4)
-    answer, printed = json.loads(cli(*arguments, "--json").stdout), cli(*arguments).stdout
-    assert printed.startswith("8 sessions in 10 cost between $")
-    assert f"a month costs ${float(answer['range']['mean_per_month']):,.2f}" in printed
-    assert f"{float(answer['per_month']):,.2f}" not in printed
-
-
 def test_a_session_that_overflows_is_not_said_to_fit(cli):
-    assert "does not fit" in cli("estimate", "--model", "claude-haiku-4-5", *FLAGS, "--steps", 200).stdout
+    printed = cli("estimate", "--model", "claude-haiku-4-5", *FLAGS, "--steps", 200).stdout
+    assert ("context_window_exceeded" in printed, "fits the" in printed) == (True, False)
 
 
 def test_a_comparison_as_csv_has_titles_the_references_month_and_the_workload(cli):
@@ -117,11 +111,6 @@ def test_a_comparison_as_csv_has_titles_the_references_month_and_the_workload(cl
     assert json.loads(row["scenario"])["session"]["steps"] == 50
 
 
-def test_only_an_unfiltered_ranking_points_to_the_filters(cli):
-    assert "--makers-only --tool-use" in cli("compare", *FLAGS, "--limit", 1).stdout
-    assert "--makers-only" not in cli("compare", *FLAGS, "--limit", 1, "--provider", "openai").stdout
-
-
 @pytest.mark.parametrize("output", [(), ("--csv",)])
 def test_an_escape_sequence_in_a_title_stays_text(cli, folder, output):
     table = PRICES.catalog.table
@@ -130,3 +119,38 @@ def test_an_escape_sequence_in_a_title_stays_text(cli, folder, output):
     printed = cli("compare", "--models", SONNET, *FLAGS, *output).stdout_bytes.decode()
     assert "a?]0;b??2J" in printed
     assert not set(printed) & set("\x1b\x07\x9b")
+
+
+def test_the_flags_of_a_session_under_way_set_their_fields(cli):
+    """40 steps read 140,000 + 2,000 × (0 to 39) at $0.30, write 2,000 at $3.75, and reply 400 at $15 a million."""
+    so_far = ["--steps-so-far", 60, "--prompt-tokens", 140_000, "--idle-seconds", 0]
+    caps = ["--steps", 200, "--max-steps", 100, "--max-cost", "$20"]
+    answer = json.loads(cli("estimate", "--model", SONNET, *FLAGS, "--cache", *so_far, *caps, "--json").stdout)
+    assert (answer["expected_cost"], answer["scenario"]["session"]["max_cost"]) == ("2.688", "20")
+
+
+@pytest.mark.parametrize("command", ["estimate", "compare", "advice"])
+def test_a_terminal_shows_the_month_of_the_json(cli, command):
+    arguments = [command, "--model", SONNET, "--preset", "claude-code", "--users", 40, "--per-day", 4]
+    answer = json.loads(cli(*arguments, "--json").stdout)
+    month = Decimal(answer.get("results", [answer])[0]["per_month"])
+    assert f"${month:,.2f}" in "".join(cli(*arguments).stdout.splitlines()[: 1 + (command == "advice")])
+
+
+def test_only_a_table_with_no_filter_is_the_shortlist(cli):
+    table = cli("compare", *FLAGS).stdout
+    assert all(word in table for word in ("Sonnet", "Opus", "--no-shortlist"))
+    assert not re.search("[a-z]_[a-z]", table), "It shows a code in place of words."
+    assert "--no-shortlist" not in cli("compare", *FLAGS, "--name", "nova").stdout
+    everything, few = (json.loads(cli("compare", *FLAGS, *more, "--json").stdout) for more in ([], ["--shortlist"]))
+    assert few["total"] <= 30 < everything["total"]
+    assert f"of {everything['total']:,} models" in cli("compare", *FLAGS, "--no-shortlist").stdout
+
+
+def test_the_csv_ranks_and_counts_months_by_the_expected_cost(cli):
+    arguments = ["compare", "--shortlist", "--preset", "claude-code", "--per-month", 100, "--same-tokens", "--csv"]
+    rows = [row for row in csv.DictReader(cli(*arguments).stdout.splitlines()) if row["fits_context"] != "false"]
+    costs = [Decimal(row["expected_cost"]) for row in rows]
+    assert costs == sorted(costs)
+    assert [Decimal(row["per_month"]) for row in rows] == [100 * cost for cost in costs]
+    assert all(Decimal(row["month_p10"]) < Decimal(row["per_month"]) < Decimal(row["month_p90"]) for row in rows)

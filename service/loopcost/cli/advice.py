@@ -1,20 +1,26 @@
 """`loopcost advice`: the ways to cut a scenario's cost."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from loopcost import local
+from loopcost.cli.estimate import print_cap
 from loopcost.cli.log_options import LOG_PATH, PATHS_HELP, ask_about_logs, reading_options
 from loopcost.cli.options import GroupedCommand, json_option, under
 from loopcost.cli.replay import print_log_advice
 from loopcost.cli.scenario_input import FILE_HELP, model_option, request_document, scenario_document, scenario_flags
 from loopcost.cli.terminal import print_footer, print_json, say
 from loopcost.core.currencies import for_people
-from loopcost.core.words import listed
+from loopcost.core.warnings import CostWarning
+from loopcost.core.words import how_many, listed
+from loopcost.costing.planned.priced import CAPPED
 from loopcost.operations.advice.schema import Advice, Option
 from loopcost.operations.registry import ADVICE, LOG_ADVICE
 
@@ -55,28 +61,45 @@ def _refuse(names: list[str], reason: str) -> None:
 
 def print_advice(answer: Advice) -> None:
     money = partial(for_people, currency=answer.currency)
-    say(f"As it is, the scenario costs {money(answer.cost)}.{_month(answer, answer.currency)}")
-    if answer.options:
-        say("The savings below do not add.")
-    say()
-    known = {(warning.code, warning.model) for warning in answer.warnings}
-    for option in answer.options:
-        effect = f"COSTS {money(-option.saving)} MORE" if option.costs_more else f"saves {money(option.saving)}"
+    best = next((option for option in answer.options if option.saving > 0), None)
+    if best is None:
+        say(f"No change that loopcost tries saves money. As it is, it costs {_figures(answer, answer.currency)}.")
+    else:
+        say(f"The best change saves {best.saving_percent}%, which is {money(best.saving)} a run.")
+        say(f"As it is, it costs {_figures(answer, answer.currency)}. The savings below do not add.")
+    print_cap(answer.range, answer.currency)
+    for number, option in enumerate(answer.options, 1):
+        effect = f"COSTS {money(-option.saving)} MORE" if option.costs_more else f"Saves {money(option.saving)}"
         share = f" ({option.saving_percent.lstrip('-')}%)" if option.saving_percent else ""
-        say(f"{option.change}: {money(option.cost)}, {effect}{share}.{_month(option, answer.currency)}")
-        say(f"  {option.summary}")
-        say(f"  Trade-off: {option.trade_off}")
-        for warning in option.warnings:
-            if (warning.code, warning.model) not in known:  # The scenario's own are printed once, at the end.
-                say(f"  Warning: {warning.message} ({warning.code})")
         say()
-    if not answer.options:
-        say("No change that loopcost tries makes a difference to it.")
-    print_footer(answer.prices, answer.warnings)
+        say(f"{number}. {option.summary}")
+        say(f"   {effect}{share}, and comes to {_figures(option, answer.currency)}.")
+        if option.change == "compact_now":
+            say(f"   {payback_of(option)}")
+        if option.change != "combination":  # Each of its changes is listed too, with its own.
+            say(f"   Trade-off: {option.trade_off}")
+    say()
+    print_footer(answer.prices, [*(w for w in answer.warnings if w.code != CAPPED), *_warnings_of_options(answer)])
 
 
-def _month(priced: Advice | Option, currency: str) -> str:
-    """Where the size is a guess, `per_month` is a month of median sessions, which is too little to budget with."""
-    if priced.range and priced.range.mean_per_month is not None:
-        return f" A month at the mean costs {for_people(priced.range.mean_per_month, currency)}."
-    return "" if priced.per_month is None else f" A month costs {for_people(priced.per_month, currency)}."
+def payback_of(compact_now: Option) -> str:
+    if compact_now.pays_after_steps is None:
+        return "It does not pay for itself, however long the session goes on."
+    return f"It has paid for itself after {how_many(compact_now.pays_after_steps, 'more step')}."
+
+
+def _figures(priced: Advice | Option, currency: str) -> str:
+    run = f"{for_people(priced.expected_cost, currency)} a run"
+    return run if priced.per_month is None else f"{for_people(priced.per_month, currency)} a month, at {run}"
+
+
+def _warnings_of_options(answer: Advice) -> Iterator[CostWarning]:
+    """Those that the scenario does not earn as it is, each with the options that do."""
+    known = {(warning.code, warning.model) for warning in answer.warnings}
+    numbers: defaultdict[CostWarning, list[str]] = defaultdict(list)
+    for number, option in enumerate(answer.options, 1):
+        for warning in option.warnings:
+            if (warning.code, warning.model) not in known:
+                numbers[warning].append(str(number))
+    for warning, of in numbers.items():
+        yield replace(warning, message=f"With change{'s' if of[1:] else ''} {listed(of)}: {warning.message}")

@@ -7,10 +7,12 @@ import click
 
 from loopcost import local
 from loopcost.cli.options import GroupedCommand, json_option, under
-from loopcost.cli.scenario_input import FILE_HELP, request_document, scenario_options
-from loopcost.cli.terminal import print_footer, print_json, print_table, say
+from loopcost.cli.scenario_input import FILE_HELP, put, request_document, scenario_options
+from loopcost.cli.terminal import print_footer, print_json, print_table, say, sentences_of
 from loopcost.core.codes import WARNINGS
 from loopcost.core.currencies import for_people
+from loopcost.core.words import how_many
+from loopcost.costing.planned.priced import CAPPED
 from loopcost.operations.compare.schema import Comparison, ComparisonRow, Reference
 from loopcost.operations.registry import COMPARE
 from loopcost.reports.compare_csv import comparison_csv
@@ -20,14 +22,20 @@ _which = under("Which models")
 
 
 @click.command(cls=GroupedCommand, epilog=FILE_HELP)
-@_which("--models", "--model", multiple=True, help="Models to compare, with commas. Left out: the catalog.")
-@_which("--provider", multiple=True, help="Only this seller's models. Repeat it, or use commas, for several.")
+@_which("--models", "--model", multiple=True, metavar="NAME,...", help="The models to compare.")
+@_which(
+    "--shortlist/--no-shortlist",
+    default=None,
+    help="Only the large makers' newest models. A table with no other filter shows these, and JSON and CSV show all.",
+)
+@_which("--provider", multiple=True, metavar="SELLER,...", help="Only these sellers' models.")
 @_which("--makers-only", is_flag=True, default=None, help="Only makers' own general models, each once.")
 @_which("--tool-use", is_flag=True, default=None, help="Only models known to call tools.")
 @_which("--include-retired", is_flag=True, default=None, help="Rank retired models too.")
-@_which("--name", help="Only names that hold all of these words.")
-@_which("--min-context-window", type=int, help="Only models known to take a prompt of this size.")
-@_which("--limit", type=int, help="How many rows to show.  [default: 50]")
+@_which("--name", metavar="WORDS", help="Only names that hold all of these words.")
+@_which("--min-context-window", type=int, metavar="N", help="Only models known to take a prompt of this size.")
+@_which("--limit", type=int, metavar="N", help="How many rows to show.  [default: 50]")
+@_which("--same-tokens", is_flag=True, default=None, help="Give all the sizes that a preset gives the first model.")
 @scenario_options
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @json_option
@@ -37,64 +45,89 @@ def compare(file: IO[bytes] | None, models: tuple[str, ...], as_csv: bool, as_js
     if sellers := [name for listed in flags["provider"] for name in listed.split(",")]:
         narrowing |= {"filter__provider": sellers[0], "filter__providers": sellers[1:]}
     names = [name for listed in models for name in listed.split(",")] or None
-    document = request_document(file, flags, models=names, limit=flags["limit"], **narrowing)
+    own = {name: flags[name] for name in ("limit", "same_tokens")}
+    document = request_document(file, flags, models=names, **own, **narrowing)
+    is_unfiltered = document.get("models") is None and document.get("filter") is None
+    shortlist = flags["shortlist"]
+    if shortlist is None and is_unfiltered and not (as_csv or as_json):
+        shortlist = True
+    if shortlist or (shortlist is False and document.get("filter")):
+        put(document, "filter.shortlist", shortlist)
     answer = local.answer(COMPARE, document)
     if as_csv:
         click.echo(comparison_csv(answer).encode(), nl=False)
     elif as_json:
         print_json(answer)
     else:
-        print_comparison(answer, is_whole_catalog=not (document.get("models") or document.get("filter")))
+        print_comparison(answer, is_shortlist=bool((document.get("filter") or {}).get("shortlist")))
 
 
 _FITS = {True: "yes", False: "NO", None: "unknown"}
 _UNPRICED_SHOWN = 10
 
 
-def print_comparison(answer: Comparison, *, is_whole_catalog: bool = False) -> None:
-    money = partial(for_people, currency=answer.currency)
+def print_comparison(answer: Comparison, *, is_shortlist: bool) -> None:
     rows = answer.results
-    is_guess = any(row.range for row in rows)
-    columns: dict[str, list[object]] = {
-        "Model": [row.title for row in rows],
-        "Name": [row.model for row in rows],
-        ">Median" if is_guess else ">Cost": [row.cost for row in rows],
-        ">8 in 10": [row.range and f"{money(row.range.p10)} to {money(row.range.p90)}" for row in rows],
-        ">A month": [row.range.mean_per_month if row.range else row.per_month for row in rows],
-        "Fits": [_FITS[row.fits_context] for row in rows],
-        "Notes": [_notes(row, answer.currency) or None for row in rows],
-    }
-    columns = {heading: cells for heading, cells in columns.items() if any(cell is not None for cell in cells)}
+    noted = list(dict.fromkeys(code for row in rows for code in row.warnings if code != CAPPED))  # It has a column.
     if rows:
-        print_table(list(columns), zip(*columns.values(), strict=True), answer.currency)
-    unpriced = f" {answer.unpriced_total:,} could not be priced." if answer.unpriced_total else ""
-    say(f"{len(rows):,} of {answer.total:,} models.{unpriced}")
-    if not rows and not answer.unpriced_total:
+        _print_cheapest(answer)
+        _print_rows(rows, noted, answer.currency)
+    elif answer.unpriced_total:
+        say("No model could be priced.")
+    else:
         say("No listed model passes the filter. Retired ones need --include-retired, and --models takes any name.")
-    if is_guess and ">A month" in columns:
-        say("A month is at the mean session, which costs more than the median.")
-    if is_whole_catalog:
-        say("This ranks every seller's models. For makers' own that can run an agent, add --makers-only --tool-use.")
+    if len(rows) < answer.total:
+        say(f"These are the first {len(rows):,} of {answer.total:,}. --limit shows more.")
+    if is_shortlist:
+        say("This is the shortlist of the large makers' newest models. --no-shortlist ranks all the others too.")
     for entry in answer.unpriced[:_UNPRICED_SHOWN]:
         say(f"Not priced ({entry.model}): {entry.detail}")
     if answer.unpriced_total > _UNPRICED_SHOWN:
-        say("--csv lists more of them, up to --limit.")
-    explained = {warning.code for warning in answer.warnings}
-    unexplained = dict.fromkeys(code for row in rows for code in row.warnings if code not in explained)
-    for code in unexplained:
-        say(f"Note: {WARNINGS[code]} ({code})")
-    if unexplained:
-        say("For a note's full message, run `loopcost estimate` on that model.")
-    print_footer(answer.prices, answer.warnings)
+        say(f"In all, {answer.unpriced_total:,} could not be priced. --csv lists more of them, up to --limit.")
+    said = sentences_of(answer.warnings)
+    for number, code in enumerate(noted, 1):
+        # The first sentence of a code's meaning holds for any model. The rest is about the fields of an answer.
+        own = [sentence for sentence, its in said.items() if its == code] or [WARNINGS[code].split(". ")[0]]
+        say(f"Note {number}: {' '.join(own).removesuffix('.')}.")
+    for sentence in (sentence for sentence, code in said.items() if code not in (*noted, CAPPED)):
+        say(sentence)
+    print_footer(answer.prices)
 
 
-def _notes(row: ComparisonRow, currency: str) -> str:
-    return "; ".join([*(_against(reference, currency) for reference in row.references), *row.warnings])
+def _print_cheapest(answer: Comparison) -> None:
+    money, first = partial(for_people, currency=answer.currency), answer.results[0]
+    month = "" if first.per_month is None else f"{money(first.per_month)} a month, or "
+    among = f"of {how_many(answer.total, 'model')}"
+    if first.fits_context is False:
+        among += ", though the work does not fit its context window"
+    elif any(row.fits_context is False for row in answer.results):
+        among = "of the models whose window is large enough"
+    average = "" if first.expected_cost == first.cost else " on average"
+    say(f"{first.title} is the cheapest {among}, at {month}{money(first.expected_cost)} a run{average}.")
+    say()
+
+
+def _print_rows(rows: list[ComparisonRow], noted: list[str], currency: str) -> None:
+    money, ranges = partial(for_people, currency=currency), [row.range for row in rows]
+    columns: dict[str, list[object]] = {
+        "Model": [row.title for row in rows],
+        "Name": [row.model for row in rows],
+        ">A month": [row.per_month for row in rows],
+        ">A run": [row.expected_cost for row in rows],
+        ">8 sessions in 10": [f"{money(r.p10)} to {money(r.p90)}" if r and r.p10 != r.p90 else None for r in ranges],
+        ">Cut short": [r and r.capped_percent and f"{r.capped_percent}%" for r in ranges],
+        ">Uncapped month": [r and r.uncapped_per_month for r in ranges],
+        "Fits": [_FITS[row.fits_context] for row in rows] if not all(row.fits_context for row in rows) else [],
+        "Against": ["; ".join(_against(each, currency) for each in row.references) or None for row in rows],
+        "Notes": [",".join(str(n) for n, code in enumerate(noted, 1) if code in row.warnings) or None for row in rows],
+    }
+    columns = {heading: cells for heading, cells in columns.items() if any(cell is not None for cell in cells)}
+    print_table(list(columns), zip(*columns.values(), strict=True), currency)
 
 
 def _against(reference: Reference, currency: str) -> str:
-    if reference.cost is None or reference.saving_percent is None:
+    if reference.expected_cost is None or reference.saving_percent is None:
         return f"no saving against {reference.model} can be given"
     percent = reference.saving_percent
     change = f"costs {percent[1:]}% more than" if percent.startswith("-") else f"saves {percent}% against"
-    return f"{change} {for_people(reference.cost, currency)} on {reference.model}"
+    return f"{change} {for_people(reference.expected_cost, currency)} on {reference.model}"

@@ -8,7 +8,7 @@ import click
 from loopcost import local
 from loopcost.cli.options import GroupedCommand, json_option, terms_of, terms_options, under
 from loopcost.cli.scenario_input import field_options, read_scenario
-from loopcost.cli.terminal import print_footer, print_json, print_table, say
+from loopcost.cli.terminal import print_footer, print_json, print_table, print_warnings, say
 from loopcost.core.currencies import for_people
 from loopcost.core.money import plain
 from loopcost.operations.diff import Diff
@@ -47,13 +47,22 @@ def _with_terms(scenario: dict[str, Any], terms: dict[str, Any]) -> dict[str, An
 
 def print_diff(answer: Diff) -> None:
     currency = answer.currency
-    say(f"A run {_movement(answer.old_cost, answer.new_cost, answer.change_percent, currency)}.")
     if answer.old_per_month is not None and answer.new_per_month is not None:
         say(f"A month {_movement(answer.old_per_month, answer.new_per_month, answer.month_change_percent, currency)}.")
-    elif (answer.old_per_month, answer.new_per_month) != (None, None):
+    say(f"A run {_movement(answer.old_cost, answer.new_cost, answer.change_percent, currency)}.")
+    if answer.fail_above is not None:
+        verdict = "FAILED: the cost rose by more than" if answer.failed else "Passed: the cost rose by no more than"
+        say(f"{verdict} {plain(answer.fail_above)}%.")
+    if (answer.old_per_month is None) != (answer.new_per_month is None):
         say("Only one of the two has a volume, so their months are not compared.")
+    if answer.change and answer.old_cost_per_step is not None and answer.new_cost_per_step is not None:
+        old, new = f"{answer.old_steps:,f}".removesuffix(".0"), f"{answer.new_steps:,f}".removesuffix(".0")
+        steps = f"stay at {new}" if old == new else f"go from {old} to {new}"
+        price = _movement(answer.old_cost_per_step, answer.new_cost_per_step, None, currency)
+        say(f"Its steps {steps}, and a step {price}.")
     if answer.old_models != answer.new_models:
         say(f"It ran on {', '.join(answer.old_models)}, and now runs on {', '.join(answer.new_models)}.")
+    print_warnings(answer.warnings)
     if answer.changes:
         say()
         headings = ("Part", "Meter", ">Old quantity", ">New quantity", ">Old cost", ">New cost", ">Change")
@@ -62,10 +71,7 @@ def print_diff(answer: Diff) -> None:
             for c in answer.changes
         ]
         print_table(headings, rows, currency)
-    if answer.fail_above is not None:
-        verdict = "FAILED: the cost rose by more than" if answer.failed else "Passed: the cost rose by no more than"
-        say(f"{verdict} {plain(answer.fail_above)}%.")
-    print_footer(answer.prices, answer.warnings)
+    print_footer(answer.prices)
 
 
 def _movement(before: Decimal, after: Decimal, percent: str | None, currency: str) -> str:

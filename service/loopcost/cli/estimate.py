@@ -5,17 +5,28 @@ from functools import partial
 from typing import IO, Any
 
 import click
+from msgspec import UNSET
 
 from loopcost import local
 from loopcost.cli.options import GroupedCommand, json_option
 from loopcost.cli.scenario_input import FILE_HELP, model_option, request_document, scenario_options
-from loopcost.cli.terminal import print_footer, print_json, print_lines, print_list_cost, print_table, say
+from loopcost.cli.terminal import (
+    print_footer,
+    print_json,
+    print_lines,
+    print_list_cost,
+    print_table,
+    print_warnings,
+    say,
+)
 from loopcost.core.currencies import for_people
+from loopcost.core.words import how_many
 from loopcost.costing.checks import OVERFLOW
+from loopcost.costing.planned.priced import CAPPED
 from loopcost.costing.planned.range import Range
 from loopcost.operations.estimate.schema import Estimate, StatusLineCost
 from loopcost.operations.registry import ESTIMATE
-from loopcost.scenario.schema import Session
+from loopcost.scenario.schema import FREQUENCIES, Compact, Scenario, Session, Volume
 
 
 @click.command(cls=GroupedCommand, epilog=FILE_HELP)
@@ -30,56 +41,96 @@ def estimate(file: IO[bytes] | None, include_steps: bool | None, as_json: bool, 
 
 
 def print_estimate(answer: Estimate) -> None:
-    money = partial(for_people, currency=answer.currency)
+    _print_figures(answer)
+    if (given := answer.scenario.session) and given.preset:
+        _print_sizes(given)
+        if answer.range and not given.so_far:
+            say("Your own sessions may differ from the preset's. To forecast from your logs: loopcost forecast")
+    if answer.status_line:
+        _print_status_line(answer.status_line, answer.currency)
+    print_warnings(warning for warning in answer.warnings if warning.code != CAPPED)
+    say()
+    _print_bill(answer)
+    print_footer(answer.prices)
+
+
+def _print_figures(answer: Estimate) -> None:
+    """A month comes first, because a month is what people approve."""
+    money, spread = partial(for_people, currency=answer.currency), answer.range
+    is_guess = answer.expected_cost != answer.cost
+    about = "about " if is_guess else ""
+    if answer.per_month is not None and answer.per_day is not None:
+        likely = ""
+        if spread and spread.month_p10 is not None and spread.month_p90 not in (None, spread.month_p10):
+            likely = f", and 8 months in 10 cost between {money(spread.month_p10)} and {money(spread.month_p90)}"
+        say(f"A month costs {about}{money(answer.per_month)}{likely}.")
+        say(f"That is {money(answer.per_day)} a day, {_pace(answer.scenario)}.")
+    say(f"{subject_of(answer.scenario)} costs {money(answer.expected_cost)}{' on average' if is_guess else ''}.")
+    if spread and spread.p10 != spread.p90:
+        mean = f" The mean is {money(spread.mean)}." if answer.mix else ""
+        say(f"8 sessions in 10 cost between {money(spread.p10)} and {money(spread.p90)}.{mean}")
+    print_cap(spread, answer.currency)
+
+
+def subject_of(scenario: Scenario) -> str:
+    """What one run of the scenario is, to start a sentence."""
+    if scenario.mix:
+        return "The whole mix"
+    if scenario.session is None:
+        return "A run"
+    return "The rest of the session" if scenario.session.so_far else "A session"
+
+
+def _pace(scenario: Scenario) -> str:
+    volume = scenario.volume or Volume()
+    name = next(name for name in FREQUENCIES if getattr(volume, name) is not UNSET)
+    noun = "session" if name == "sessions_per_day" or (scenario.session and not scenario.mix) else "run"
+    often = f"{how_many(getattr(volume, name), noun)} a {name.rpartition('_')[2]}"
+    each = "" if volume.users == 1 else f" for each of {volume.users:,} users"
+    return f"at {often}{each}, with {how_many(volume.days_per_month, 'day')} of use a month"
+
+
+def print_cap(spread: Range | None, currency: str) -> None:
+    if spread is None or spread.capped_percent is None:
+        return
+    if not Decimal(spread.capped_percent):
+        say("The cap cuts no task short, or fewer than one in a thousand.")
+        return
+    say(f"The cap cuts {spread.capped_percent}% of tasks short, and their work is left undone.")
+    if spread.uncapped_per_month is not None:
+        say(f"Without the cap, a month would cost {for_people(spread.uncapped_per_month, currency)}.")
+
+
+def _print_bill(answer: Estimate) -> None:
     session = answer.session
-    if answer.range:
-        _print_range(answer, answer.range)
+    if answer.expected_cost != answer.cost:
+        say("This is the bill of the median session. A few long sessions move the average away from it.")
     if session and session.steps:
         rows = [(step.step, step.input_tokens, step.cost, step.cumulative_cost) for step in session.steps]
         print_table((">Step", ">Input tokens", ">Cost", ">So far"), rows, answer.currency)
     print_lines(answer.lines, answer.cost, answer.currency)
     print_list_cost(answer.cost, answer.list_cost, answer.currency)
-    if answer.per_day is not None and answer.per_month is not None and not answer.range:
-        say(f"That is {money(answer.per_day)} a day, and {money(answer.per_month)} a month.")
-    if (given := answer.scenario.session) and given.preset:
-        _print_sizes(given)
-        if answer.range:
-            say("Presets come from few people's sessions, and yours may differ. With logs, use `loopcost forecast`.")
-    if session:
+    if session and session.input_tokens:
         say(
             f"The session bills {session.input_tokens:,} input tokens: {session.reread_factor} times its final "
             f"prompt of {session.final_prompt_tokens:,}."
         )
-        overflows = any(warning.code == OVERFLOW for warning in answer.warnings)
-        if overflows and session.context_fits and Decimal(session.context_fits) <= 1:
-            say("It does not fit the model's context window.")
-        elif session.context_fits and session.context_window:
-            say(f"It fits the {session.context_window:,}-token context window {session.context_fits} times.")
-    if answer.status_line:
-        _print_status_line(answer.status_line, answer.currency)
-    print_footer(answer.prices, answer.warnings)
-
-
-def _print_range(answer: Estimate, spread: Range) -> None:
-    money = partial(for_people, currency=answer.currency)
-    say(f"8 sessions in 10 cost between {money(spread.p10)} and {money(spread.p90)}.")
-    say(f"The median session costs {money(spread.p50)}, and the mean is {money(spread.mean)}.")
-    if spread.mean_per_month is not None:
-        say(f"At the mean, a month costs {money(spread.mean_per_month)}.")
-    say()
-    say("The bill of the whole mix, run once:" if answer.mix else "The bill of the median session:")
+        if session.context_fits and session.context_window and all(w.code != OVERFLOW for w in answer.warnings):
+            say(f"That prompt fits the {session.context_window:,}-token context window {session.context_fits} times.")
 
 
 def _print_sizes(session: Session) -> None:
     """What a preset left the session with, so that a reader can tell where theirs differs."""
     steps = " (8 in 10 take {:,} to {:,})".format(*session.steps_range) if session.steps_range else ""
     reasoning = session.reasoning_tokens_per_step
-    hit_rate = session.cache.hit_rate if session.cache else None
+    cache = session.cache or None
+    lifetime = f" within {cache.ttl_seconds:,} seconds" if cache and cache.ttl_seconds else ""
+    hits = f"{cache.hit_rate:.1%} cache hits{lifetime}" if cache and cache.hit_rate is not None else "no cache"
+    compacts = f" It compacts at {c.trigger_tokens:,} tokens." if isinstance(c := session.context, Compact) else ""
     say(
         f"With the {session.preset} preset: {session.steps:,} steps{steps}, {session.initial_tokens:,} initial tokens, "
         f"{session.added_tokens_per_step:,} added a step, replies of {session.output_tokens_per_step:,}"
-        f"{f' plus {reasoning:,} of reasoning' if reasoning else ''}, and "
-        f"{'no cache' if hit_rate is None else f'{hit_rate:.1%} cache hits'}."
+        f"{f' plus {reasoning:,} of reasoning' if reasoning else ''}, and {hits}.{compacts}"
     )
 
 

@@ -17,7 +17,13 @@ from loopcost.store.protocol import StoreError
 
 # Each operation's command is in the module of its name, which is imported only when that command runs.
 _MODULES = {operation.name: operation.name for operation in OPERATIONS} | {"prices": "prices"}
-_TERMS_FLAGS = {"terms.discount": "--discount", "terms.fee": "--fee", "terms.currency": "--currency"}
+# Any other field's flag has the field's own name.
+_FLAGS_OF_FIELDS = {
+    "terms.discount": "--discount",
+    "terms.fee": "--fee",
+    "terms.currency": "--currency",
+    "session.so_far.steps": "--steps-so-far",
+}
 # These have fields that share a name with a flag of the session's.
 _PARTS_WITHOUT_FLAGS = ("status_line", "assume", "old", "new")
 
@@ -56,7 +62,7 @@ def _place_of(refusal: Refusal, command: click.Command | None) -> str:
     if refusal.field in (None, "", "body"):
         return ""
     field = str(refusal.field)
-    flag = next((flag for path, flag in _TERMS_FLAGS.items() if field.startswith(path)), None)
+    flag = next((flag for path, flag in _FLAGS_OF_FIELDS.items() if field.startswith(path)), None)
     if flag is None and field.split(".")[0] not in _PARTS_WITHOUT_FLAGS and "[" not in field:
         flag = "--" + field.rpartition(".")[2].replace("_", "-")
     parameters = command.params if command else []

@@ -18,13 +18,13 @@ from loopcost.core.text_files import text_of
 from loopcost.scenario.schema import FREQUENCIES, PresetName
 
 _WORK, _CACHE, _LIMITS = "The agent's session", "Prompt caching", "Keeping a session small"
-_CALLS, _VOLUME, _PRICES = "Plain calls", "How often", "The model and its prices"
+_CALLS, _VOLUME, _PRICES, _SO_FAR = "Plain calls", "How often", "The model and its prices", "A session under way"
 
 
 class _Flag(Struct, frozen=True):
     path: str  # Of the field that it sets.
     help: str
-    metavar: str = "N"  # N for a number. Anything else is text.
+    metavar: str = "N"  # N is a number, and AMOUNT one that may start with $. Anything else is text.
 
 
 _FLAGS = {
@@ -37,7 +37,7 @@ _FLAGS = {
         "preset": _Flag("session.preset", f"{', '.join(get_args(PresetName))}: measured values for the rest.", "NAME"),
         "steps": _Flag("session.steps", "How many times the model is called."),
         "initial_tokens": _Flag("session.initial_tokens", "The instructions, tools and task."),
-        "added_tokens_per_step": _Flag("session.added_tokens_per_step", "What each step adds to the history."),
+        "added_tokens_per_step": _Flag("session.added_tokens_per_step", "All that a step adds to the history."),
         "output_tokens_per_step": _Flag("session.output_tokens_per_step", "Each reply."),
         "reasoning_tokens_per_step": _Flag("session.reasoning_tokens_per_step", "Reasoning, on top of each reply."),
         "seconds_per_step": _Flag("session.seconds_per_step", "The time between calls."),
@@ -48,6 +48,13 @@ _FLAGS = {
     },
     _LIMITS: {
         "max_tool_output_tokens": _Flag("session.max_tool_output_tokens", "A cap on each step's tool output."),
+        "max_steps": _Flag("session.max_steps", "Stop a session after this many steps."),
+        "max_cost": _Flag("session.max_cost", "Stop a session before it costs more than this.", "AMOUNT"),
+    },
+    _SO_FAR: {
+        "steps_so_far": _Flag("session.so_far.steps", "How many steps have run. Only the rest is priced."),
+        "prompt_tokens": _Flag("session.so_far.prompt_tokens", "The last prompt that was sent."),
+        "idle_seconds": _Flag("session.so_far.idle_seconds", "The time since then. By default, a step's wait."),
     },
     _CALLS: {
         "requests": _Flag("requests.count", "How many calls."),
@@ -91,7 +98,7 @@ scenario_flags = together(
     cache_option,
     field_options(*_FLAGS[_CACHE]),
     context_option,
-    field_options(*_FLAGS[_LIMITS], *_FLAGS[_CALLS], *_FLAGS[_PRICES]),
+    field_options(*_FLAGS[_LIMITS], *_FLAGS[_SO_FAR], *_FLAGS[_CALLS], *_FLAGS[_PRICES]),
     terms_options,
     under("Any other field")(
         "--set", "fields", multiple=True, metavar="PATH=VALUE", help="Such as status_line.updates=120. Repeatable."
@@ -157,7 +164,7 @@ def _changes(flags: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for group in _FLAGS.values():
         for name, flag in group.items():
             if (text := flags.get(name)) is not None:
-                yield flag.path, value_of(text) if flag.metavar == "N" else text
+                yield flag.path, {"N": value_of, "AMOUNT": amount_of}.get(flag.metavar, str)(text)
     if flags.get("steps_range"):
         yield "session.steps_range", [value_of(end) for end in re.split(r"[,\s-]+", flags["steps_range"].strip("[] "))]
     if flags.get("context"):
@@ -188,6 +195,10 @@ def value_of(text: str) -> Any:
         return parse_json(text.encode(errors="replace"))
     except Invalid:
         return text
+
+
+def amount_of(text: str) -> Any:
+    return value_of(text.removeprefix("$"))
 
 
 def _assignment(text: str) -> tuple[str, Any]:

@@ -52,15 +52,21 @@ def _cell(value: object, currency: str) -> str:
     return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
 
 
-def print_warnings(warnings: Iterable[CostWarning], *, aside: bool = False) -> None:
-    """A sentence is printed once, even where it is said of several models."""
+def sentences_of(warnings: Iterable[CostWarning]) -> dict[str, str]:
+    """What the warnings say, with the code of each. A sentence appears once, even if it is said of several models."""
     alike: dict[str, list[CostWarning]] = {}
     for warning in warnings:
         alike.setdefault(warning.message.replace(warning.model or "", ""), []).append(warning)
+    sentences = {}
     for first, *others in alike.values():
         models = dict.fromkeys(other.model for other in others if other.model and other.message != first.message)
-        also = f" The same holds for {listed(models)}." if models else ""
-        say(f"Warning: {first.message}{also} ({first.code})", aside=aside)
+        sentences[first.message + (f" The same holds for {listed(models)}." if models else "")] = first.code
+    return sentences
+
+
+def print_warnings(warnings: Iterable[CostWarning], *, aside: bool = False) -> None:
+    for sentence, code in sentences_of(warnings).items():
+        say(f"Warning: {sentence} ({code})", aside=aside)
 
 
 _PER = {1000: "a thousand", 1_000_000: "a million"}

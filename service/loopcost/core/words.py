@@ -1,9 +1,10 @@
 """Words for people."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 
 
-def how_many(count: int, noun: str) -> str:
+def how_many(count: int | Decimal, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

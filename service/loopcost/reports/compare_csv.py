@@ -10,12 +10,14 @@ from loopcost.operations.compare.schema import Comparison, Reference
 from loopcost.reports.csv_cells import amount_cell, text_cell
 
 _RANGE_COLUMNS = ("p10", "p90", "mean", "mean_per_month")
+_MONTH_COLUMNS = ("month_p10", "month_p90")
 # Programs read these by position, so a new column goes at the end.
 _COLUMNS = (
     *("model", "cost", "per_day", "per_month", "fits_context", "context_window"),
     *("reference_model", "reference_cost", "saving_percent", "warnings", "unpriced"),
     *("prices_version", "prices_at", "currency", "title", "seller", *_RANGE_COLUMNS),
     *("reference_title", "reference_per_month", "reference_mean_per_month", "scenario"),
+    *("expected_cost", "reference_expected_cost", *_MONTH_COLUMNS, "capped_percent"),
 )
 _LONGEST_CELL = 32_767  # Of Excel.
 
@@ -23,6 +25,7 @@ _LONGEST_CELL = 32_767  # Of Excel.
 def comparison_csv(comparison: Comparison) -> str:
     """A row for each model and reference. A model that cannot be priced has a reason and no cost.
 
+    As in JSON, `cost` is the median session's bill, and the order, the months and the savings follow `expected_cost`.
     The first row also holds the workload, as JSON.
     """
     out = io.StringIO()
@@ -41,6 +44,7 @@ def comparison_csv(comparison: Comparison) -> str:
             "title": text_cell(row.title),
             "seller": text_cell(row.seller or ""),
             "cost": amount_cell(row.cost),
+            "expected_cost": amount_cell(row.expected_cost),
             "per_day": amount_cell(row.per_day),
             "per_month": amount_cell(row.per_month),
             "fits_context": {True: "true", False: "false", None: ""}[row.fits_context],
@@ -59,7 +63,10 @@ def comparison_csv(comparison: Comparison) -> str:
 
 
 def _range(spread: Range | None) -> dict[str, str]:
-    return {name: amount_cell(getattr(spread, name)) for name in _RANGE_COLUMNS} if spread else {}
+    if spread is None:
+        return {}
+    amounts = {name: amount_cell(getattr(spread, name)) for name in (*_RANGE_COLUMNS, *_MONTH_COLUMNS)}
+    return amounts | {"capped_percent": spread.capped_percent or ""}
 
 
 def _reference(reference: Reference) -> dict[str, str]:
@@ -67,6 +74,7 @@ def _reference(reference: Reference) -> dict[str, str]:
         "reference_model": text_cell(reference.model),
         "reference_title": text_cell(reference.title),
         "reference_cost": amount_cell(reference.cost),
+        "reference_expected_cost": amount_cell(reference.expected_cost),
         "reference_per_month": amount_cell(reference.per_month),
         "reference_mean_per_month": amount_cell(reference.range.mean_per_month if reference.range else None),
         "saving_percent": reference.saving_percent or "",
