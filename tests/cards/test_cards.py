@@ -36,6 +36,7 @@ def laid(data, name="acme.csv", over=None):
         ("acme.csv", f"{HEADER}\nCurrent models\nacme,Café,0.02,1.25,390k tokens,gpt-5.4\n{HEADER}\n".encode()),
         ("acme.csv", f"{HEADER}\n,,$/1M,$/1M,tokens\nacme,Cafe\u0301,0.02,1.25,390000,gpt-5.4".encode()),
         ("acme.csv", f"{HEADER},title\nacme,Café,0.02,1.25,390000,gpt-5.4,\U0001f469\u200d\U0001f4bb".encode()),
+        ("acme.csv", CLEAN.replace("acme", "\uff41cme").replace("0.02", "\uff10\uff0e02").encode()),
         ("acme.TOML", f'{TOML}context_window = 390_000\ncompare_to = ["gpt-5.4"]'.encode("utf-8-sig")),
     ],
 )

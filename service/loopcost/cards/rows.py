@@ -23,6 +23,7 @@ from loopcost.prices.table import STANDARD, Rates
 
 MAX_REFERENCES = 5
 _EMPTY = ("", "-", "–", "\u2014", "n/a", "na", "none", "null")
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # ASCII, as an East Asian keyboard types it.
 _LONGEST_PROVIDER = 40
 _LONGEST_NAME = 150
 _JOINERS = "\u200c\u200d"  # They are hidden, but some scripts and emoji need them.
@@ -98,6 +99,8 @@ def refuse_other_units(text: str, *, is_name: bool = False) -> None:
 def _price_row(row: Row, mark: str | None, catalog: Catalog) -> PriceRow:
     def cell(column: str, parse: Callable[[str | Decimal], _T]) -> _T | None:
         value = row.cells.get(column, "")
+        if isinstance(value, str) and column != "title":
+            value = value.translate(_FULL_WIDTH)
         if isinstance(value, str) and value.lower() in _EMPTY:
             if column in REQUIRED:
                 raise bad_card(

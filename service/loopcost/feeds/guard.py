@@ -199,10 +199,12 @@ def _with_many_hit(faults: dict[str, str], outcomes: dict[str, list[tuple[str, b
         (change, Counter(seller for seller, has_it in models if has_it), Counter(seller for seller, _ in models))
         for change, models in sorted(outcomes.items())
     ]
-    alone = dict(faults)
+    alone, sold = dict(faults), Counter(seller for seller, _ in outcomes[_DROPPED])
     for change, hit, exposed in counted:
         for seller, count in hit.items():
-            enough = min(_SEVERAL, exposed[seller]) if change == _DROPPED else _FEW
+            # Three are enough where they are all that it could hit, or half of what the seller has.
+            is_small = count == exposed[seller] or 2 * count >= sold[seller]
+            enough = min(_SEVERAL, sold[seller]) if change == _DROPPED else _FEW if is_small else _SEVERAL
             if count >= enough and 2 * count > exposed[seller]:
                 alone.setdefault(seller, f"{count:,} of {exposed[seller]:,} models {change}")
     together: dict[str, str] = {}

@@ -16,6 +16,7 @@ from loopcost.core.money import to_json
 FORMAT = 1
 STANDARD = "standard"
 CORRECTION = "correction"  # The origin of a model that no price list has yet.
+_REQUIRED_FIRST = sorted(METERS, key=lambda meter: not meter.is_required)
 
 PerThousand = Annotated[Decimal, unit("USD per thousand", pattern=PLAIN_DECIMAL)]
 Weekday = Annotated[int, Meta(ge=1, le=7), unit("ISO weekday")]
@@ -41,8 +42,7 @@ if TYPE_CHECKING:
         def __getattr__(self, rate: str) -> Decimal | None: ...
 
 else:
-    _required_first = sorted(METERS, key=lambda meter: not meter.is_required)
-    _Rates = defstruct("_Rates", map(_rate_field, _required_first), bases=(Answer,), frozen=True, gc=False)
+    _Rates = defstruct("_Rates", map(_rate_field, _REQUIRED_FIRST), bases=(Answer,), frozen=True, gc=False)
 
 
 class Rates(_Rates, frozen=True):
@@ -54,7 +54,7 @@ class Rates(_Rates, frozen=True):
 
     def listed(self) -> list[tuple[Meter, Decimal]]:
         """Each meter that has a rate, with that rate."""
-        return [(meter, rate) for meter in METERS if (rate := getattr(self, meter.rate)) is not None]
+        return [(meter, rate) for meter in _REQUIRED_FIRST if (rate := getattr(self, meter.rate)) is not None]
 
     def checked(self) -> "Rates":
         """Rates are checked on their way into a table. Its version then vouches for them at every start."""
