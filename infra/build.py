@@ -16,19 +16,14 @@ _PLATFORMS = {"arm64": "aarch64-manylinux_2_28", "x86_64": "x86_64-manylinux_2_2
 # What each function imports. The rest of the lock serves the command line, or Litestar's own tools.
 _SHARED = ("boto3", "botocore", "dateutil", "jmespath", "loopcost", "msgspec", "s3transfer", "urllib3")
 _SERVING = ("anyio", "idna", "litestar", "mangum", "multidict", "multipart", "sniffio", "typing_extensions", "yaml")
-_PACKAGES = {"api": (*_SHARED, *_SERVING, "babel", "tzdata", "zstandard"), "refresh": _SHARED}
+_READING = ("babel", "charset_normalizer", "tzdata", "zstandard")
+_PACKAGES = {"api": (*_SHARED, *_SERVING, *_READING), "refresh": _SHARED}
+# The parts of loopcost that each function has no use for.
+_LOCAL = ("cli", "cards", "local", "python_api", "prices/differences", "feeds/bundle", "feeds/genai_package")
+_ANSWERING = ("api", "reports", "operations", "costing", "simulation", "logs", "scenario", "lambda_handler")
+_UNUSED_PARTS = {"api": (*_LOCAL, "feeds", "store/publishing", "refresh_handler"), "refresh": (*_LOCAL, *_ANSWERING)}
 # Litestar imports PyYAML, which the API never calls and which loads without its compiled part.
-_LEFT_OUT = {
-    "api": (
-        "loopcost/cli/",
-        "loopcost/cards/",
-        "loopcost/feeds/",
-        "babel/messages/",
-        "zstandard/_cffi.",
-        "yaml/_yaml.",
-    ),
-    "refresh": ("loopcost/cli/", "loopcost/api/"),
-}
+_UNUSED_FILES = ("babel/messages/", "charset_normalizer/cli/", "zstandard/_cffi.", "yaml/_yaml.")
 # Babel has 30 MB of locales. The API needs those of the languages that it writes tables in.
 _LOCALES = {"root", "en", *(path.stem for path in (ROOT / "service/loopcost/reports/locales").glob("*.json"))}
 
@@ -40,19 +35,8 @@ def build(uv: str, architecture: str, out: Path) -> None:
         site, requirements = Path(scratch, "site"), Path(scratch, "requirements.txt")
         _run(uv, "export", "--quiet", "--locked", "--no-emit-project", "--output-file", requirements)
         target = ("--python", python, "--python-platform", _PLATFORMS[architecture], "--target", site)
-        _run(
-            uv,
-            "pip",
-            "install",
-            "--quiet",
-            "--only-binary",
-            ":all:",
-            "--link-mode",
-            "copy",
-            *target,
-            "-r",
-            requirements,
-        )
+        options = ("--quiet", "--only-binary", ":all:", "--link-mode", "copy")
+        _run(uv, "pip", "install", *options, *target, "-r", requirements)
         shutil.copytree(ROOT / "service/loopcost", site / "loopcost", ignore=shutil.ignore_patterns("__pycache__"))
         for entry in site.iterdir():
             if entry.is_dir() and _package(entry.name) not in _PACKAGES["api"]:
@@ -84,11 +68,14 @@ def _package(top_level: str) -> str:
     return top_level.split("-")[0].split(".")[0]
 
 
-def _is_needed(name: str, function: str) -> bool:
+def is_needed(name: str, function: str) -> bool:
     parts = name.split("/")
     package = _package(parts[1] if parts[0] == "__pycache__" else parts[0])
-    if package not in _PACKAGES[function] or name.startswith(_LEFT_OUT[function]):
+    if package not in _PACKAGES[function] or name.startswith(_UNUSED_FILES):
         return False
+    if package == "loopcost":
+        module = name.replace("__pycache__/", "").partition(".")[0]
+        return not any(f"{module}/".startswith(f"loopcost/{part}/") for part in _UNUSED_PARTS[function])
     if parts[0].endswith(".dist-info"):  # Versions and licences. The other files name the build's machine.
         return parts[1] in ("METADATA", "licenses") or parts[1].startswith(("LICENSE", "NOTICE"))
     if name.startswith("babel/locale-data/") and name.endswith(".dat"):
@@ -101,7 +88,7 @@ def _write_zip(site: Path, function: str, path: Path) -> None:
     names = sorted(file.relative_to(site).as_posix() for file in site.rglob("*") if file.is_file())
     with zipfile.ZipFile(path, "w") as archive:
         for name in names:
-            if _is_needed(name, function):
+            if is_needed(name, function):
                 entry = zipfile.ZipInfo(name)  # Dated 1980, like every entry.
                 entry.create_system, entry.external_attr = 3, 0o100644 << 16
                 archive.writestr(entry, (site / name).read_bytes(), zipfile.ZIP_DEFLATED)
