@@ -3,7 +3,9 @@ from datetime import date
 import pytest
 
 from loopcost.core.refusals import Unpriceable
+from loopcost.prices.cache_rules import cache_rule
 from loopcost.prices.catalog import bundled_catalog
+from tests.support.scenarios import ask
 
 catalog = bundled_catalog()
 
@@ -62,10 +64,27 @@ def test_every_model_is_found_by_its_own_id():
         ("aws:global.anthropic.claude-sonnet-4-20250514-v1:0", 1024, 1, (300,)),  # It lists no one-hour rate.
         ("gpt-5.6", 1024, 1, (1800, 43200)),
         ("gpt-6-luna", 1024, 1, (1800, 43200)),
-        ("gpt-5.5", 1024, 128, (1800,)),
+        ("gpt-5.5", 1024, 128, (86400,)),
+        ("gpt-5.4", 1024, 128, (86400,)),
+        ("gpt-5.4-mini", 1024, 128, (1800,)),
+        ("claude-fable-5-2", 512, 1, (300, 3600)),
+        ("claude-mythos-5-2", 512, 1, (300, 3600)),
         ("o3", 1024, 128, (1800,)),
     ],
 )
 def test_published_cache_rules(name, minimum, block, lifetimes):
     rule = catalog.find(name).tariff(date(2026, 12, 1)).cache
     assert (rule.minimum_tokens, rule.block_tokens, rule.lifetimes, rule.assumed) == (minimum, block, lifetimes, ())
+
+
+@pytest.mark.parametrize(("name", "minimum"), [("claude-mythos-5", 512), ("claude-mythos-preview", 2048)])
+def test_a_model_that_only_a_card_prices_has_its_published_minimum(name, minimum):
+    assert (cache_rule("anthropic", name).minimum_tokens, cache_rule("anthropic", name).assumed) == (minimum, ())
+
+
+@pytest.mark.parametrize(("ttl", "cost"), [(None, "0.03746"), (1800, "0.0605")])
+def test_gpt_5_5_keeps_a_prompt_for_a_day_unless_a_plan_counts_on_less(ttl, cost):
+    # Prompts of 5,120 and 6,980 tokens, two hours apart, at $5. The first is read at $0.50 if it has lasted.
+    session = {"steps": 2, "initial_tokens": 3260, "added_tokens_per_step": 1860, "output_tokens_per_step": 0}
+    session |= {"seconds_per_step": 7200, "cache": {"ttl_seconds": ttl}}
+    assert ask("estimate", model="gpt-5.5", session=session)["cost"] == cost

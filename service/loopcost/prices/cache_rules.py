@@ -60,6 +60,7 @@ class _Entry(Struct, frozen=True, forbid_unknown_fields=True):
     block_tokens: int
     source: str
     minimums: tuple[tuple[str, int], ...] = ()
+    for_a_day: str | None = None
     assumed: tuple[str, ...] = ()
 
 
@@ -82,9 +83,10 @@ def cache_rule(provider: str, name: str) -> CacheRule:
     elif entry.minimums and minimum is None:
         assumed = (*assumed, "minimum_tokens")
     minimum = entry.minimum_tokens if minimum is None else minimum
+    lasts_a_day = entry.for_a_day and provider in entry.sellers and re.search(entry.for_a_day, name)
     return CacheRule(
         writes=writes,
-        lifetimes=entry.lifetimes,
+        lifetimes=(_DAY,) if lasts_a_day else entry.lifetimes,
         minimum_tokens=minimum,
         block_tokens=entry.block_tokens,
         assumed=assumed,
