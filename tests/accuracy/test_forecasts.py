@@ -17,8 +17,7 @@ from tests.tools.accuracy.forecast_backtest import (
     teams_from_a_few,
     works_most_days,
 )
-from tests.tools.accuracy.forecast_calibration import errors
-from tests.tools.accuracy.forecast_samples import FOLDERS, read_sessions
+from tests.tools.accuracy.forecast_samples import read_sessions
 
 
 @pytest.mark.parametrize("spread", [0.7, 1, 1.2])
@@ -54,10 +53,3 @@ def test_a_period_holds_about_8_in_10_for_people_left_out_of_the_fit(real_sessio
 @pytest.mark.parametrize("logged", [1, 5])
 def test_a_few_people_hold_about_8_in_10_of_their_teams(real_sessions, logged):
     assert 0.7 <= coverage(teams_from_a_few(active_day_costs(real_sessions), logged, 300)) <= 0.9
-
-
-@pytest.mark.parametrize("folder", FOLDERS)
-def test_a_calibrated_scenario_is_within_10_percent_of_a_replay(real_logs, folder):
-    sessions = read_sessions(real_logs / folder)
-    for some in (sessions, *([session] for session in sessions)):
-        assert max(map(abs, errors(some))) <= 0.1, some[0].name

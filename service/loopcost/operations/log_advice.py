@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from operator import attrgetter
+from statistics import median_low
 from typing import Any
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.caching import lifetime
 from loopcost.costing.logged.pricing import cost_of
 from loopcost.costing.logged.tariffs import CallTariffs
-from loopcost.costing.logged.what_if import LoggedHistory, WhatIf, histories_of
+from loopcost.costing.logged.what_if import SUMS_UNCHANGED, WhatIf, histories_of
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.advice.moves import TRADE_OFFS, Move, context_moves, session_cache_moves, trim_moves
@@ -81,15 +82,18 @@ def advise_on_logs(
     base = replay(ReplayRequest(**shared), prices, ledger, limits)
     rates = RateResolver(prices, at=request.at, terms=request.terms)
     tariffs = request.costing(rates, rates.at, WhatIf()).tariffs
-    assume = request.assume or Assumptions()
+    survey, assume = _Survey(ledger, tariffs), request.assume or Assumptions()
+    if any(cache for _, cache in survey.sent):  # A replay's hit rate would replace the measured ones too.
+        assume = replace(assume, hit_rate=None)
 
-    singles = _priced(list(_trials(ledger, tariffs, assume)), ledger, tariffs)
+    singles = _priced([*_history_trials(survey, assume), *_cache_trials(survey, assume)], ledger, tariffs)
     chosen = _choose([trial for trial in singles if trial.cost != base.cost], base.cost)
     together = _priced(_combinations(singles, base.cost), ledger, tariffs)
     best = min([*chosen.values(), *together], key=attrgetter("cost"), default=None)
     if best and len(best.moves) > 1 and best.cost < base.cost:
         chosen["combination"] = best
-    options = [_option(change, trial, base.cost, base.warnings) for change, trial in chosen.items()]
+    warnings = [*base.warnings, SUMS_UNCHANGED] if survey.has_sums else base.warnings
+    options = [_option(change, trial, base.cost, warnings) for change, trial in chosen.items()]
     return LogAdvice(
         currency=base.currency,
         cost=base.cost,
@@ -102,59 +106,56 @@ def advise_on_logs(
         options=sorted(options, key=attrgetter("cost")),
         assume=assume,
         prices=base.prices,
-        warnings=base.warnings,
+        warnings=warnings,
     )
 
 
-def _trials(ledger: SelectedLogs, tariffs: CallTariffs, assume: Assumptions) -> Iterator[_Trial]:
-    """Each move by itself. All sessions share its settings, because nobody knows beforehand which will run long."""
-    target = tariffs.names.target and tariffs.rates.tariff_of(tariffs.names.target)
-    shapes: list[tuple[int, int, int]] = []
-    sent: Counter[tuple[Tariff, Cache | None]] = Counter()
-    for session in ledger.sessions():
-        for history in histories_of(session.calls, tariffs):
-            if (tariff := target or history.tariff) and not history.calls[0].is_sum:
-                tokens = history.prompts.tokens
-                shapes.append((tokens[0], len(tokens), max(tokens) - tokens[0]))
-                sent[tariff, _cache_setting(history, tariff)] += sum(tokens)
-    if not shapes:
+class _Survey:
+    """What the settings to try are sized by. All sessions share them, since nobody knows which will run long."""
+
+    def __init__(self, ledger: SelectedLogs, tariffs: CallTariffs) -> None:
+        target = tariffs.names.target and tariffs.rates.tariff_of(tariffs.names.target)
+        self.sent: Counter[tuple[Tariff, Cache | None]] = Counter()  # Prompt tokens, by model and cache lifetime.
+        self.has_sums = False
+        self.starts: list[int] = []  # For each call, the first prompt of its history.
+        self.growth = self.longest = 0
+        for history in (each for session in ledger.sessions() for each in histories_of(session.calls, tariffs)):
+            if history.calls[0].is_sum:
+                self.has_sums = True
+            elif tariff := target or history.tariff:
+                tokens, cache = history.prompts.tokens, history.cache
+                self.sent[tariff, cache and Cache(ttl_seconds=lifetime(cache, tariff, "session"))] += sum(tokens)
+                self.starts += [tokens[0]] * len(tokens)
+                self.growth += max(tokens) - tokens[0]
+                self.longest = max(self.longest, len(tokens))
+
+
+def _history_trials(survey: _Survey, assume: Assumptions) -> Iterator[_Trial]:
+    if not survey.starts:
         return
-    typical = _typical(shapes)
+    typical = Session(
+        steps=min(survey.longest, MAX_STEPS),
+        initial_tokens=median_low(survey.starts),
+        added_tokens_per_step=survey.growth // len(survey.starts),
+        output_tokens_per_step=0,
+    )
     for move in context_moves([plan_of(typical, "logs")], assume):
         yield _Trial(moves=[move], replay={"context": _moved(move, typical).context})
     leaping = replace(typical, steps=1, added_tokens_per_step=MAX_TOKENS)  # Any step may have a large result.
     for move in trim_moves([plan_of(leaping, "logs")], assume):
         yield _Trial(moves=[move], replay={"max_tool_output_tokens": assume.max_tool_output_tokens})
 
-    if any(cache for _, cache in sent):  # A replay's hit rate would replace the measured ones too.
-        assume = replace(assume, hit_rate=None)
-    has_many_rules = len({tariff.cache and tariff.cache.lifetimes for tariff, _ in sent}) > 1
+
+def _cache_trials(survey: _Survey, assume: Assumptions) -> Iterator[_Trial]:
+    """Each setting that one of the sellers offers. The others then take the nearest that they have."""
     by_setting: dict[Cache | None, Move] = {}
-    for (tariff, own), _ in sent.most_common():  # The words are those that fit most of the tokens.
+    for (tariff, own), _ in survey.sent.most_common():  # The words are those that fit most of the tokens.
         for move in session_cache_moves([Session(cache=own)], tariff, assume):
             by_setting.setdefault(_moved(move, Session(cache=own)).cache or None, move)
+    has_many_rules = len({tariff.cache and tariff.cache.lifetimes for tariff, _ in survey.sent}) > 1
     for cache, move in by_setting.items():
         nearest = cache and replace(cache, or_nearest_ttl=has_many_rules and cache.ttl_seconds is not None)
         yield _Trial(moves=[move], replay={"cache": nearest} if nearest else {"no_cache": True})
-
-
-def _cache_setting(history: LoggedHistory, tariff: Tariff) -> Cache | None:
-    return history.cache and Cache(ttl_seconds=lifetime(history.cache, tariff, "session"))
-
-
-def _typical(shapes: list[tuple[int, int, int]]) -> Session:
-    """The session that sizes the settings to try, from each history's first prompt, its calls and its growth.
-
-    It starts as the median call's history does, grows at the mean pace, and is as long as the longest.
-    """
-    starts = sorted(first for first, calls, _ in shapes for _ in range(calls))
-    added = sum(growth for *_, growth in shapes) // max(len(starts) - len(shapes), 1)
-    return Session(
-        steps=min(max(calls for _, calls, _ in shapes), MAX_STEPS),
-        initial_tokens=starts[len(starts) // 2],
-        added_tokens_per_step=added,
-        output_tokens_per_step=0,
-    )
 
 
 def _moved(move: Move, session: Session) -> Session:

@@ -1,4 +1,4 @@
-"""`python -m tests.tools.accuracy.forecast_calibration LOGS SESSIONS`: calibrated scenarios against `replay`."""
+"""`python -m tests.tools.accuracy.calibration LOGS SESSIONS`: calibrated scenarios against `replay`."""
 
 import sys
 from pathlib import Path
@@ -23,6 +23,7 @@ MODELS = (
     "gemini-3.1-pro-preview",
     "deepseek-chat",
 )
+AT = f"{PRICES.today}T12:00:00Z"  # An instant, because a scenario has no hours of the day.
 
 
 def errors(sessions):
@@ -31,8 +32,8 @@ def errors(sessions):
     scenario = calibrate(CalibrateRequest(map=LOGGED_NAMES), PRICES, ledger).scenario
     moved = replace(scenario, mix=tuple(replace(entry, model=None) for entry in scenario.mix))
     return [
-        estimate(replace(moved, model=model), PRICES).cost
-        / replay(ReplayRequest(model=model, map=LOGGED_NAMES), PRICES, ledger).cost
+        estimate(replace(moved, model=model, at=AT), PRICES).cost
+        / replay(ReplayRequest(model=model, at=AT, map=LOGGED_NAMES), PRICES, ledger).cost
         - 1
         for model in MODELS
     ]

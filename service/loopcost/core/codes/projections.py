@@ -6,6 +6,7 @@ WARNINGS = {
     "rates_changed": "The logged calls ran at other rates than those of the day that a replay is priced on.",
     "shared_prefix_assumed": "A replay caches or cuts a history, and the logs do not show that their calls form one.",
     "sums_unchanged": "Some records sum many calls and show no history, so a replay keeps their cache and strategy.",
+    "replies_cut": "A replay trims or masks a history in which it cannot tell some replies from tool output.",
     "tier_not_kept": "Calls on another service tier or in a fixed region are moved to a model's standard rates.",
     "not_in_scenario": "The logs hold something that a calibrated scenario leaves out, such as a service tier.",
     "few_sessions": "The logs hold fewer than 10 sessions, which is too few to trust a forecast or its range.",

@@ -1,10 +1,11 @@
 """Price logged sessions one at a time, and keep count of whatever puts their total in doubt."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import partial
+from typing import cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from loopcost.core.words import how_many
 from loopcost.costing.checks import Footprint, check_calls
 from loopcost.costing.logged import doubts
 from loopcost.costing.logged.doubts import Caveats
-from loopcost.costing.logged.pricing import GroupOf, PricedCalls, price_calls, tiers_of
+from loopcost.costing.logged.pricing import CallTable, GroupOf, PricedCalls, price_calls, taken, tiers_of_sum
 from loopcost.costing.logged.reported import ReportedCosts, reported_cost_of
 from loopcost.costing.logged.tariffs import CallTariffs, Match
 from loopcost.costing.logged.unpriced import UnpricedCalls, UnpricedTally
@@ -30,10 +31,14 @@ _LONG_WRITES = [meter for meter in METERS if meter.stand_in == "cache_write"]
 
 
 class CostedSession(Struct, kw_only=True):
-    calls: list[Call]  # As the what-if has changed them.
+    table: CallTable  # The calls, as the what-if has changed them.
     priced: list[PricedCalls]
     codes: set[str]  # Of the warnings that it earns.
     reported_cost: Decimal | None = None  # The log's own figure, in US dollars.
+
+    @property
+    def calls(self) -> list[Call]:
+        return self.table.calls
 
 
 class LogCosting:
@@ -59,29 +64,31 @@ class LogCosting:
         calls, warnings = session.calls, list[CostWarning]()
         if self._what_if and (self._what_if.simulates_all or self._names.target):
             calls, warnings = self._what_if.apply(histories_of(calls, self.tariffs), self.tariffs)
-        priced, unpriced = price_calls(calls, self.tariffs, group_of)
-        own_doubts = doubts.doubts_of(session)
+        table = CallTable(calls)
+        priced, unpriced = price_calls(table, self.tariffs, group_of)
+        own_doubts = list(doubts.doubts_of(session))
         for batch in priced:
-            own = [calls[row] for row in batch.rows]
+            own = taken(calls, batch.rows)
             warnings += self._check(batch, own)
-            own_doubts.update(self._doubts_of(batch, own))
+            own_doubts += self._doubts_of(batch, own)
             self.tariffs_used.add(batch.tariff)
             self._unpriced.add_fees(batch)
         for call, reason in unpriced:
             self._unpriced.add(call, reason)
         self._warnings.update(dict.fromkeys(warnings))
-        self._doubts.update(own_doubts)
-        self._undated_calls += [call.at for call in session.calls].count(None)
-        codes = {warning.code for warning in warnings} | {doubt.code for doubt in own_doubts}
+        for doubt, times in own_doubts:
+            self._doubts[doubt] += times
+        self._undated_calls += table.columns["at"].count(None)
+        codes = {warning.code for warning in warnings} | {doubt.code for doubt, _ in own_doubts}
         if unpriced or any(batch.unpriced_fees for batch in priced):
             codes.add("unpriced_model")
         if session.lacks_calls:
             codes.add("missing_counts")
-        costed = CostedSession(calls=calls, priced=priced, codes=codes, reported_cost=reported_cost_of(session))
+        costed = CostedSession(table=table, priced=priced, codes=codes, reported_cost=reported_cost_of(session))
         codes.update(self._reported.compare(session, costed.reported_cost, partial(self._list_cost_as_logged, costed)))
         return costed
 
-    def _check(self, batch: PricedCalls, calls: list[Call]) -> Iterator[CostWarning]:
+    def _check(self, batch: PricedCalls, calls: Sequence[Call]) -> Iterator[CostWarning]:
         first, usage = calls[0], batch.usage
         footprint = Footprint(
             subject="the log",
@@ -94,27 +101,30 @@ class LogCosting:
             largest_prompt = max((call.prompt for call in singles), default=0)
             largest_output = max((call.output for call in singles), default=0)
             footprint = replace(footprint, largest_prompt=largest_prompt, largest_output=largest_output)
-        if isinstance(match := self._names.match(first.model, first.seller), Match) and match.warning:
-            yield match.warning
+        if assumed := self._match(first).warning:
+            yield assumed
         yield from check_calls(batch.tariff, footprint)
 
-    def _doubts_of(self, batch: PricedCalls, calls: list[Call]) -> Iterator[doubts.Doubt]:
-        """One for each call whose rates may not be the right ones."""
-        tariff, match = batch.tariff, self._names.match(calls[0].model, calls[0].seller)
+    def _doubts_of(self, batch: PricedCalls, calls: Sequence[Call]) -> Iterator[tuple[doubts.Doubt, int]]:
+        """Why the rates may not be the right ones, and for how many calls."""
+        first, tariff = calls[0], batch.tariff
         for meter in _LONG_WRITES:
-            if getattr(batch.usage, meter.name) and getattr(tariff.rates[batch.tier], meter.rate) is None:
-                yield from [doubts.LONG_WRITES] * len(calls)
-        if tariff.thresholds:
-            yield from (doubts.SUM_PAST_A_TIER for c in calls if c.is_sum and tiers_of(c, tariff)[1] > batch.tier)
-        if isinstance(match, Match) and not match.given_as:
-            yield from [doubts.REGION_ASSUMED for call in calls if call.flags & REGION_NOT_LOGGED]
+            if getattr(first, meter.name) and getattr(tariff.rates[batch.tier], meter.rate) is None:
+                yield doubts.LONG_WRITES, len(calls)
+        if first.is_sum and (long := sum(tiers_of_sum(call, tariff)[1] > batch.tier for call in calls)):
+            yield doubts.SUM_PAST_A_TIER, long
+        if first.flags & REGION_NOT_LOGGED and not self._match(first).given_as:
+            yield doubts.REGION_ASSUMED, len(calls)
+
+    def _match(self, priced: Call) -> Match:
+        return cast(Match, self._names.match(priced.model, priced.seller))
 
     def _list_cost_as_logged(self, costed: CostedSession, calls: list[Call]) -> Decimal | None:
         """None if some of the calls have no price, or are priced as a model that they did not run on."""
         if any(self._names.replaces(*named) for named in {(call.model, call.seller) for call in calls}):
             return None
         is_priced_so = self.tariffs.at is None and self._what_if is None and len(calls) == len(costed.calls)
-        priced = costed.priced if is_priced_so else price_calls(calls, self._on_own_days)[0]
+        priced = costed.priced if is_priced_so else price_calls(CallTable(calls), self._on_own_days)[0]
         if sum(batch.calls for batch in priced) < len(calls):
             return None
         return sum((list_total(batch.charges) for batch in priced), ZERO)

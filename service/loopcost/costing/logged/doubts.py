@@ -1,7 +1,7 @@
 """Why the cost of a log may be too low or too high. Whatever bears on the bill is either priced or named here."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -113,17 +113,15 @@ def has_placeholder_output(session: LoggedSession) -> bool:
     return 5 * len([call for call in session.calls if call.flags & calls.PLACEHOLDER]) >= len(session.calls)
 
 
-def doubts_of(session: LoggedSession) -> Counter[Doubt]:
-    """How often the session earns each warning."""
-    found: Counter[Doubt] = Counter({_COMPACTED: 1} if session.compacted else ())
+def doubts_of(session: LoggedSession) -> Iterator[tuple[Doubt, int]]:
+    """The warnings that the session earns, and how often."""
+    if session.compacted:
+        yield _COMPACTED, 1
     if flagged := [call.flags for call in session.calls if call.flags & _ANY_DOUBT]:
         for flags, times in Counter(flagged).items():
-            found.update({doubt: times for flag, doubt in _OF_FLAGS.items() if flags & flag})
-        if has_placeholder_output(session):
-            found[_PLACEHOLDERS] = 1
-        elif unfinished := sum(bool(flags & calls.PLACEHOLDER) for flags in flagged):
-            found[_UNFINISHED] = unfinished
-    return found
+            yield from ((doubt, times) for flag, doubt in _OF_FLAGS.items() if flags & flag)
+        if unfinished := sum(bool(flags & calls.PLACEHOLDER) for flags in flagged):
+            yield (_PLACEHOLDERS, 1) if has_placeholder_output(session) else (_UNFINISHED, unfinished)
 
 
 def warnings_of_doubts(doubts: Counter[Doubt], findings: Findings) -> list[CostWarning]:

@@ -1,26 +1,42 @@
 """The one function that prices calls from logs, as they were logged or as a what-if has changed them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby, repeat
-from operator import attrgetter
+from operator import add
+from typing import Any, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple
 
-from loopcost.core.meters import METERS, Meter, Usage, counts_of, tier_of
+from loopcost.core.meters import METERS, Meter, Usage, tier_of
 from loopcost.core.refusals import Unpriceable
 from loopcost.costing.logged.tariffs import DAY, CallTariffs
-from loopcost.logs.calls import IN_REGION, SUMMED, Call
+from loopcost.logs.calls import IN_REGION, REGION_NOT_LOGGED, SUMMED, Call
 from loopcost.prices.charges import Charge, price, total
 from loopcost.prices.tariff import Tariff
 
+_T = TypeVar("_T")
 GroupOf = Callable[[Call], str]
 
-_prompt_counts = attrgetter(*(meter.name for meter in METERS if meter.in_prompt))
-_LONG_WRITES = [attrgetter(meter.name) for meter in METERS if meter.lifetime]
+_LONG_WRITES = [meter.name for meter in METERS if meter.lifetime]
 _FEES = [meter for meter in METERS if meter.unit != "tokens" and meter.stand_in is None]
+
+
+class CallTable:
+    """Calls, and a column for each of their fields, so that going through them needs no loop in Python."""
+
+    def __init__(self, calls: list[Call]) -> None:
+        self.calls = calls
+        columns = zip(*map(astuple, calls), strict=True)
+        self.columns: dict[str, Sequence[Any]] = dict(zip(Call.__struct_fields__, columns, strict=True))
+        self.meters = [meter for meter in METERS if any(self.columns[meter.name])]
+        prompts: Iterable[int] = self.columns["input"]
+        for meter in self.meters:
+            if meter.in_prompt and meter.name != "input":
+                prompts = map(add, prompts, self.columns[meter.name])
+        self.prompts = list(prompts)
 
 
 class PricedCalls(Struct, frozen=True, kw_only=True):
@@ -29,7 +45,7 @@ class PricedCalls(Struct, frozen=True, kw_only=True):
     tariff: Tariff
     tier: int
     group: str
-    rows: list[int]  # Their places among the calls that were given.
+    rows: list[int]  # Their places in the table.
     usage: Usage
     charges: list[Charge]
     unpriced_fees: dict[Meter, int]  # A fee that has no rate is left out, and its calls are priced.
@@ -48,7 +64,7 @@ class PricedCalls(Struct, frozen=True, kw_only=True):
 
 
 def price_calls(
-    calls: list[Call], tariffs: CallTariffs, group_of: GroupOf | None = None
+    table: CallTable, tariffs: CallTariffs, group_of: GroupOf | None = None
 ) -> tuple[list[PricedCalls], list[tuple[Call, str]]]:
     """What can be priced, and each call that cannot, with the reason.
 
@@ -56,20 +72,24 @@ def price_calls(
     """
     batches: defaultdict[tuple[Tariff, int, str, object], list[int]] = defaultdict(list)
     priced, unpriced = [], []
-    for rows, group, kind in _runs(calls, group_of):
-        for alike, tariff, tier in _by_rates(calls, rows, tariffs):
-            if isinstance(tariff, str):
-                unpriced += [(calls[row], tariff) for row in alike]
-            else:
-                batches[tariff, tier, group, kind] += alike
+    for run in _runs(table, tariffs, group_of):
+        first = table.calls[run.start]
+        if isinstance(tariff := tariffs.of(first), str):
+            unpriced += [(table.calls[row], tariff) for row in run]
+            continue
+        # Writes whose rate may be missing go apart, so that only their calls are left out.
+        long_writes = [getattr(first, name) > 0 for name in _LONG_WRITES]
+        kind = (first.model, first.seller, first.flags & (SUMMED | REGION_NOT_LOGGED), *long_writes)
+        for tier, rows in _by_tier(table, run, tariff):
+            batches[tariff, tier, group_of(first) if group_of else "", kind] += rows
     for (tariff, tier, group, _), batch in batches.items():
-        usage = Usage.of(map(sum, zip(*map(counts_of, map(calls.__getitem__, batch)), strict=True)))
-        unlisted = (fee for fee in _FEES if getattr(tariff.rates[tier], fee.rate) is None)
-        fees = {fee: count for fee in unlisted if (count := getattr(usage, fee.name))}
+        counts = {meter.name: sum(taken(table.columns[meter.name], batch)) for meter in table.meters}
+        unlisted = (fee for fee in _FEES if counts.get(fee.name) and getattr(tariff.rates[tier], fee.rate) is None)
+        fees = {fee: counts.pop(fee.name) for fee in unlisted}
         try:
-            charges = price(replace(usage, **{fee.name: 0 for fee in fees}), tariff, tier)
+            charges = price(usage := Usage(**counts), tariff, tier)
         except Unpriceable as refusal:
-            unpriced += [(calls[row], refusal.detail) for row in batch]
+            unpriced += [(table.calls[row], refusal.detail) for row in batch]
             continue
         priced.append(
             PricedCalls(
@@ -81,46 +101,44 @@ def price_calls(
 
 def cost_of(calls: list[Call], tariffs: CallTariffs) -> Decimal:
     """Of those that have a price."""
-    return total(charge for batch in price_calls(calls, tariffs)[0] for charge in batch.charges)
+    return total(charge for batch in price_calls(CallTable(calls), tariffs)[0] for charge in batch.charges)
 
 
-def prompts_of(calls: list[Call]) -> list[int]:
-    """Each call's `prompt`, several times quicker than asking each."""
-    return list(map(sum, map(_prompt_counts, calls)))
+def taken(column: Sequence[_T], rows: list[int]) -> Sequence[_T]:
+    """`rows` ascend, and nearly always without a gap."""
+    return column[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else [column[row] for row in rows]
 
 
-def tiers_of(call: Call, tariff: Tariff) -> tuple[int, int]:
-    """The lowest and the highest long-context tier that it can be in. They differ only for a sum of calls."""
-    least, most = (call.band or (0, call.prompt)) if call.is_sum else (call.prompt, call.prompt)
+def tiers_of_sum(call: Call, tariff: Tariff) -> tuple[int, int]:
+    """The lowest and the highest long-context tier that its calls can have been in."""
+    least, most = call.band or (0, call.prompt)
     return tier_of(tariff.thresholds, least), tier_of(tariff.thresholds, min(most, call.prompt))
 
 
-def _runs(calls: list[Call], group_of: GroupOf | None) -> Iterator[tuple[range, str, object]]:
-    """Calls in a row that differ only in their sizes and their times of day, with their group and their kind."""
-    # Writes whose rate may be missing are a kind of their own, so that only their calls are left out.
-    long_writes = (map(bool, map(count, calls)) for count in _LONG_WRITES)
-    kinds = zip(map(attrgetter("model", "seller"), calls), *long_writes, strict=True)
-    days = [(call.service_tier, call.flags & (IN_REGION | SUMMED), call.at and call.at // DAY) for call in calls]
-    groups = map(group_of, calls) if group_of else repeat("")
+def _runs(table: CallTable, tariffs: CallTariffs, group_of: GroupOf | None) -> Iterator[range]:
+    """Calls in a row that share a tariff, a group and a kind. A session is nearly always one run."""
+    columns, times, count = table.columns, table.columns["at"], len(table.calls)
+    marks = [columns["model"], columns["seller"], columns["service_tier"]]
+    if any(columns["flags"]):
+        marks.append([flags & (IN_REGION | SUMMED | REGION_NOT_LOGGED) for flags in columns["flags"]])
+    if not all(times) or min(times) // DAY != max(times) // DAY:
+        marks.append([at and at // DAY for at in times])
+    marks += [list(map(bool, columns[name])) for name in _LONG_WRITES if any(columns[name]) and not all(columns[name])]
+    if group_of:
+        marks.append(list(map(group_of, table.calls)))
+    varying = [column for column in marks if column.count(column[0]) < count]
     start = 0
-    for (group, kind, _), run in groupby(zip(groups, kinds, days, strict=False)):
-        rows = range(start, start := start + len(list(run)))
-        yield rows, group, kind
+    for length in (len(list(run)) for _, run in groupby(zip(*varying, strict=True))) if varying else [count]:
+        step = 1 if tariffs.follow_the_hour(table.calls[start]) else length
+        yield from (range(row, row + step) for row in range(start, start + length, step))
+        start += length
 
 
-def _by_rates(calls: list[Call], run: range, tariffs: CallTariffs) -> Iterator[tuple[range, Tariff | str, int]]:
-    """A run is nearly always priced alike throughout, and then its first call speaks for all of it."""
-    first = calls[run.start]
-    tariff = tariffs.of(first)
-    if len(run) > 1 and (tariffs.follow_the_hour(first) or _spans_tiers(calls[run.start : run.stop], tariff)):
-        for row in run:
-            yield from _by_rates(calls, range(row, row + 1), tariffs)
+def _by_tier(table: CallTable, run: range, tariff: Tariff) -> Iterator[tuple[int, Sequence[int]]]:
+    prompts, thresholds = table.prompts[run.start : run.stop], tariff.thresholds
+    if table.calls[run.start].is_sum:
+        yield from ((tiers_of_sum(table.calls[row], tariff)[0], [row]) for row in run)
+    elif thresholds and tier_of(thresholds, max(prompts)):
+        yield from zip(map(tier_of, repeat(thresholds), prompts), ([row] for row in run), strict=True)
     else:
-        yield run, tariff, 0 if isinstance(tariff, str) else tiers_of(first, tariff)[0]
-
-
-def _spans_tiers(calls: list[Call], tariff: Tariff | str) -> bool:
-    if isinstance(tariff, str) or not tariff.thresholds:
-        return False
-    prompts = prompts_of(calls)
-    return calls[0].is_sum or tier_of(tariff.thresholds, min(prompts)) != tier_of(tariff.thresholds, max(prompts))
+        yield 0, run

@@ -34,7 +34,8 @@ class UnpricedTally:
         self._fees: Counter[tuple[str, Meter]] = Counter()  # With the model that lists no price for each.
 
     def add_fees(self, priced: PricedCalls) -> None:
-        self._fees.update({(priced.model, meter): count for meter, count in priced.unpriced_fees.items()})
+        for meter, count in priced.unpriced_fees.items():
+            self._fees[priced.model, meter] += count
 
     def add(self, call: Call, reason: str) -> None:
         key = (call.model, reason)

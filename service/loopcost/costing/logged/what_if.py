@@ -1,6 +1,6 @@
 """A what-if for logs: logged calls become the calls that another model, cache or strategy would have made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
 
@@ -12,14 +12,14 @@ from loopcost.core.money import rounded
 from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.caching import EVERY_HIT, cache_policy
 from loopcost.costing.checks import EQUAL_TOKENS, Footprint, check_calls
-from loopcost.costing.logged.pricing import prompts_of
+from loopcost.costing.logged.pricing import CallTable
 from loopcost.costing.logged.tariffs import CallTariffs
 from loopcost.costing.rates import service_tier_named
-from loopcost.logs.calls import IN_REGION, UNLINKED, Call
+from loopcost.logs.calls import IN_REGION, NO_OUTPUT, PLACEHOLDER, SUMMED, UNLINKED, Call
 from loopcost.logs.histories import gaps, histories
 from loopcost.prices.table import STANDARD
 from loopcost.prices.tariff import Tariff
-from loopcost.scenario.schema import Cache, Context
+from loopcost.scenario.schema import Cache, Context, Mask
 from loopcost.simulation.context import History, send
 from loopcost.simulation.prompts import Prompts, meter
 
@@ -32,9 +32,13 @@ _SHARED_PREFIX = CostWarning(
         "are unrelated, no cache or strategy saves this much."
     ),
 )
-_SUMS_UNCHANGED = CostWarning(
+SUMS_UNCHANGED = CostWarning(
     code="sums_unchanged",
     message="Some records sum many calls and show no history, so no other cache or strategy is tried on them.",
+)
+_REPLIES_CUT = CostWarning(
+    code="replies_cut",
+    message="Replies whose size is not logged are taken for tool output, so a trim or a mask saves less than shown.",
 )
 
 
@@ -71,11 +75,19 @@ class WhatIf(Struct, frozen=True, kw_only=True):
                 calls += self._simulated(history, tariffs, warnings)
             else:
                 calls += history.calls
-        if self.cache or self.context or self.max_tool_output_tokens is not None:
-            flags = [call.flags for history in logged for call in history.calls]
-            warnings += [_SHARED_PREFIX] * any(each & UNLINKED for each in flags[1:])
-            warnings += [_SUMS_UNCHANGED] * any(history.calls[0].is_sum for history in logged)
-        return calls, distinct(warnings)
+        return calls, distinct([*warnings, *self._doubts(logged)])
+
+    def _doubts(self, logged: list[LoggedHistory]) -> Iterator[CostWarning]:
+        trims = self.max_tool_output_tokens is not None
+        if not (self.cache or self.context or trims):
+            return
+        flags = [call.flags for history in logged for call in history.calls]
+        if any(each & UNLINKED for each in set(flags[1:])):
+            yield _SHARED_PREFIX
+        if any(each & SUMMED for each in set(flags)):
+            yield SUMS_UNCHANGED
+        if (trims or isinstance(self.context, Mask)) and any(each & (PLACEHOLDER | NO_OUTPUT) for each in set(flags)):
+            yield _REPLIES_CUT
 
     def _simulated(self, history: LoggedHistory, tariffs: CallTariffs, warnings: list[CostWarning]) -> list[Call]:
         first = history.calls[0]
@@ -83,7 +95,7 @@ class WhatIf(Struct, frozen=True, kw_only=True):
             return history.calls
         cache, prompts = self._changed_cache(history.cache), history.prompts
         if self.context or self.max_tool_output_tokens is not None:
-            prompts = _sent(history.calls, self.context, self.max_tool_output_tokens)
+            prompts = _sent(history.prompts, self.context, self.max_tool_output_tokens)
         footprint = Footprint(subject="the log", simulates_cache=cache is not None)
         if not first.is_sum:
             footprint = replace(footprint, largest_prompt=max(prompts.tokens), largest_output=max(prompts.output))
@@ -105,12 +117,13 @@ def histories_of(calls: list[Call], tariffs: CallTariffs) -> list[LoggedHistory]
 
     What was on offer depends on the logged model's rules, or on the target's where that model is not listed.
     """
-    usual, target = _cache_shown(calls), tariffs.names.target
+    usual, target = _cache_shown(CallTable(calls)), tariffs.names.target
     found, on_offer = [], 0
     for history in histories(calls):
         own = None if isinstance(tariff := tariffs.of(history[0]), str) else tariff
-        prompts, shown = _sent(history), _cache_shown(history)
-        cache = shown if any(getattr(call, row.name) for call in history for row in _WRITES) else usual
+        table = CallTable(history)
+        prompts, shown = _as_prompts(table), _cache_shown(table)
+        cache = shown if any(row.line == "cache_write" for row in table.meters) else usual
         rules = own or (tariffs.rates.tariff_of(target) if target else None)
         if rules and (policy := cache_policy(cache, rules, "session")):
             metered = meter(prompts, policy)
@@ -118,7 +131,7 @@ def histories_of(calls: list[Call], tariffs: CallTariffs) -> list[LoggedHistory]
                 cache = None
             else:
                 on_offer += sum(metered.cache_read)
-        else:
+        elif shown:
             on_offer += sum(prompts.reusable)
         found.append(LoggedHistory(calls=history, tariff=own, prompts=prompts, cache=cache))
     read = sum(call.cache_read for call in calls)
@@ -126,29 +139,38 @@ def histories_of(calls: list[Call], tariffs: CallTariffs) -> list[LoggedHistory]
     return [replace(each, cache=each.cache and replace(each.cache, hit_rate=hit_rate)) for each in found]
 
 
-def _cache_shown(calls: list[Call]) -> Cache | None:
-    """The lifetime that most tokens were written for."""
-    if not any(call.prompt > call.input for call in calls):
+def _cache_shown(table: CallTable) -> Cache | None:
+    """With the lifetime that most tokens were written for."""
+    if sum(table.prompts) == sum(table.columns["input"]):
         return None
-    lifetime = max(_WRITES, key=lambda row: sum(getattr(call, row.name) for call in calls)).lifetime
+    lifetime = max(_WRITES, key=lambda row: sum(table.columns[row.name])).lifetime
     return Cache(ttl_seconds=lifetime, or_nearest_ttl=lifetime is not None)
 
 
-def _sent(calls: list[Call], context: Context | None = None, max_tool_output: int | None = None) -> Prompts:
+def _as_prompts(history: CallTable) -> Prompts:
+    sizes = history.prompts
+    return Prompts(
+        tokens=sizes,
+        reusable=[history.calls[0].cache_read, *map(min, sizes, sizes[1:])],
+        gaps=gaps(history.calls),
+        output=history.columns["output"],
+        steps=range(1, len(sizes) + 1),
+    )
+
+
+def _sent(logged: Prompts, context: Context | None, max_tool_output: int | None) -> Prompts:
     """A log does not tell the initial prompt from the first step, so no strategy cuts the first prompt."""
-    sizes, outputs = prompts_of(calls), [call.output for call in calls]
-    if max_tool_output is not None:
-        sizes = list(_trimmed(sizes, outputs, max_tool_output))
-    grown = [0, *(size - sizes[0] for size in sizes)]
-    history = History(initial=sizes[0], grown=grown, outputs=outputs, gaps=gaps(calls), warm=calls[0].cache_read)
-    prompts = send(history, context)
+    sizes = logged.tokens if max_tool_output is None else list(_trimmed(logged.tokens, logged.output, max_tool_output))
+    initial, warm = sizes[0], logged.reusable[0]
+    grown = [0, *[size - initial for size in sizes]]
+    prompts = send(History(initial=initial, grown=grown, outputs=logged.output, gaps=logged.gaps, warm=warm), context)
     # A real prompt may shrink a little, which a simulated one never does.
     tokens = [size if size > 0 else 0 for size in prompts.tokens]
     reusable = [prefix if prefix > 0 else 0 for prefix in map(min, prompts.reusable, tokens)]
     return replace(prompts, tokens=tokens, reusable=reusable)
 
 
-def _trimmed(sizes: list[int], outputs: list[int], cap: int) -> Iterator[int]:
+def _trimmed(sizes: Sequence[int], outputs: Sequence[int], cap: int) -> Iterator[int]:
     """What a prompt gains beyond the output before it is tool output. That output, reasoning included, stays."""
     yield (size := sizes[0])
     for (before, now), output in zip(pairwise(sizes), outputs, strict=False):
@@ -158,7 +180,7 @@ def _trimmed(sizes: list[int], outputs: list[int], cap: int) -> Iterator[int]:
 
 def _as_calls(metered: CallColumns, prompts: Prompts, logged: list[Call]) -> Iterator[Call]:
     """Each keeps the time, the tier, the region and the fees of its step. A summary call comes before its step's."""
-    none = [0] * len(prompts.tokens)
+    none, counts = [0] * len(prompts.tokens), dict(_EMPTY_PROMPT)
     columns = (metered.prompt, metered.cache_read or none, metered.cache_write or none, metered.output)
     for prompt, read, written, output, step, following in zip(
         *columns, prompts.steps, [*prompts.steps[1:], 0], strict=True
@@ -166,7 +188,7 @@ def _as_calls(metered: CallColumns, prompts: Prompts, logged: list[Call]) -> Ite
         call = logged[step - 1]
         if step == following:
             call = replace(call, output=output, reasoning=0, web_searches=0)
-        counts = {**_EMPTY_PROMPT, "input": prompt - read - written, "cache_read": read, metered.write_meter: written}
+        counts["input"], counts["cache_read"], counts[metered.write_meter] = prompt - read - written, read, written
         yield replace(call, **counts)
 
 

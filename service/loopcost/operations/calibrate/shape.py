@@ -10,15 +10,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from loopcost.core.fields import MAX_TOKENS
+from loopcost.core.meters import Usage
 from loopcost.core.money import ZERO, rounded
 from loopcost.costing.caching import EVERY_HIT
 from loopcost.costing.logged.what_if import LoggedHistory
-from loopcost.operations.calibrate.profile import size_profile
 from loopcost.scenario.schema import MAX_SECONDS, MAX_STEPS, Cache, Pause, Session
+from loopcost.simulation.prompts import CachePolicy, Prompts, meter
 from loopcost.simulation.session import plan_of
 
 # The cache lifetimes that sellers offer. Two waits that outlast the same ones cost the same on every model.
 _LIFETIMES = (300, 1800, 3600, 43_200)
+_CACHE_MINIMUMS = (1024, 2048, 4096)
+_TIERS = {100_000: 5, 200_000: 2, 272_000: 2}  # Each threshold, and about how many times the base rates apply above it.
 _BENDS = [Decimal(quarters) / 4 for quarters in range(-4, 5)]
 _NEAR_ENOUGH = 0.03
 
@@ -52,7 +55,7 @@ class Work(Struct, frozen=True, kw_only=True):
         waits = [
             wait for p, own in zip(all_prompts, reads, strict=True) for wait in zip(p.gaps[1:], own[1:], strict=True)
         ]
-        profiles = [size_profile(history.prompts, history.cache) for history in histories]
+        profiles = [_size_profile(history.prompts, history.cache) for history in histories]
         short = [seconds for seconds, _ in waits if seconds <= _LIFETIMES[0]]
         return cls(
             calls=sum(len(history.calls) for history in histories),
@@ -80,7 +83,7 @@ def session_like(works: list[Work], cache: Cache | None) -> tuple[Session, int]:
 
     def shaped(first_prompt: int, bend: Decimal) -> tuple[float, Session]:
         session = _completed(_sized(steps, sent, first_prompt, bend), works, among, cache)
-        profile = size_profile(plan_of(session, "mix").prompts(), session.cache or None)
+        profile = _size_profile(plan_of(session, "mix").prompts(), session.cache or None)
         return max(abs(ours - theirs) / max(theirs, 1) for ours, theirs in zip(profile, logged, strict=True)), session
 
     # Real prompts grow by leaps, so another curve with the same totals may put more of them in the right tier.
@@ -163,3 +166,32 @@ def _pauses(waits: list[Wait], among: int, reads: list[Decimal], usual_wait: int
             pauses.append(Pause(before_step=step, seconds=seconds))
             to_lose -= lost
     return tuple(sorted(pauses, key=lambda pause: pause.before_step))
+
+
+def _size_profile(prompts: Prompts, cache: Cache | None) -> list[int]:
+    """What the calls weigh under each cache minimum, and then under each long-context tier.
+
+    Calls with like profiles cost alike on any model. Profiles add.
+    """
+    metered = [meter(prompts, _policy(cache, minimum) if cache else None) for minimum in _CACHE_MINIMUMS]
+    profile = [_weight(calls.by_tier(())[0]) for calls in metered]
+    for threshold, multiple in _TIERS.items():
+        below, *above = map(_weight, metered[0].by_tier((threshold,)))
+        profile.append(below + multiple * sum(above))
+    return profile
+
+
+def _policy(cache: Cache, minimum_tokens: int) -> CachePolicy:
+    return CachePolicy(
+        minimum_tokens=minimum_tokens,
+        block_tokens=1,
+        ttl_seconds=cache.ttl_seconds or _LIFETIMES[0],
+        hit_rate=cache.hit_rate or ZERO,
+        writes_charged=False,
+        write_meter="cache_write",
+    )
+
+
+def _weight(usage: Usage) -> int:
+    """Most sellers ask about a tenth as much for a cache read as for input, and five times as much for output."""
+    return usage.cache_read + 10 * usage.input + 50 * usage.output

@@ -29,15 +29,18 @@ _BY_COST = attrgetter("cost")
 
 
 class _Tally:
+    """Use it inside `money.exact`."""
+
     def __init__(self) -> None:
         self.calls = 0
-        self._tokens: Counter[str] = Counter()
+        self._tokens = dict.fromkeys(TOKEN_METERS, 0)
         self._cost = self._reread = self._missed = ZERO
 
     def add(self, priced: PricedCalls, reread: Rereading) -> None:
         self.calls += priced.calls
         for charge in priced.charges:
-            self._tokens[charge.meter.line] += charge.quantity
+            if (line := charge.meter.line) in self._tokens:
+                self._tokens[line] += charge.quantity
             self._cost += charge.cost
         self._reread += reread.cost
         self._missed += reread.cache_miss_cost
@@ -46,7 +49,7 @@ class _Tally:
         return {
             "cost": self._cost,
             "calls": self.calls,
-            "tokens": TokensByMeter(**{line: self._tokens[line] for line in TOKEN_METERS}),
+            "tokens": TokensByMeter(**self._tokens),
             "reread_cost": self._reread,
             "reread_percent": percent(self._reread, self._cost),
             "cache_miss_cost": self._missed,
@@ -73,22 +76,24 @@ class _Books:
         starts: list[int] = []
         models: set[str] = set()
         codes: set[str] = set()
-        groups: Counter[str] = Counter()
+        groups: list[str] = []
         for part in parts:
             costed = self._costing.cost(part, self._group_of)
             calls += len(part.calls)
             codes |= costed.codes
-            starts += sorted([call.at for call in part.calls if call.at is not None])[:1]
+            starts += sorted([at for at in costed.table.columns["at"] if at is not None])[:1]
             # A figure for the whole session replaces those of its calls.
             reported = [part.reported_cost] if part.reported_cost else [*reported, costed.reported_cost]
             if self._group_of:
-                groups.update(map(self._group_of, part.calls))
-            for priced, reread in rereading(part.calls, costed.priced):
+                groups += map(self._group_of, part.calls)
+            for priced, reread in rereading(costed.table, costed.priced):
                 self.assumes_a_prefix |= reread.assumes_a_prefix
                 models.add(priced.model)
                 self.bill.add("usage", priced.model, priced.charges)
-                for tally in (own, self.by_model[priced.model], self._by_group[priced.group], self.everything):
+                for tally in (own, self.by_model[priced.model], self.everything):
                     tally.add(priced, reread)
+                if self._group_of:
+                    self._by_group[priced.group].add(priced, reread)
         self._calls_in_group.update(groups)
         self._floor_groups.update(groups if lowers(codes) else ())
         return SessionSpend(

@@ -1,15 +1,13 @@
 """Tell what went on prompt tokens that had been sent before, and what a cache that never missed would have saved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from operator import attrgetter
 
 from msgspec import Struct
 
 from loopcost.core.meters import METERS, Usage
-from loopcost.core.money import ZERO
-from loopcost.costing.logged.pricing import PricedCalls, prompts_of
-from loopcost.logs.calls import UNLINKED, Call
+from loopcost.costing.logged.pricing import CallTable, PricedCalls, taken
+from loopcost.logs.calls import UNLINKED
 from loopcost.logs.histories import sent_before
 from loopcost.prices.charges import price, total
 
@@ -26,33 +24,28 @@ class Rereading(Struct, frozen=True, kw_only=True):
     assumes_a_prefix: bool
 
 
-def rereading(calls: list[Call], batches: list[PricedCalls]) -> Iterator[tuple[PricedCalls, Rereading]]:
-    resent = sent_before(calls, prompts_of(calls))
-    unread = [tokens - call.cache_read for call, tokens in zip(calls, resent, strict=True)]
+def rereading(table: CallTable, batches: list[PricedCalls]) -> Iterator[tuple[PricedCalls, Rereading]]:
+    rows = zip(sent_before(table.calls, table.prompts), table.columns["cache_read"], strict=True)
+    unread = [resent - read if resent > read else 0 for resent, read in rows]
     for batch in batches:
-        missed = _missed([calls[row] for row in batch.rows], [unread[row] for row in batch.rows], batch.usage)
-        paid = _cost(missed, batch)
-        yield (
-            batch,
-            Rereading(
-                cost=_cost(Usage(cache_read=batch.usage.cache_read), batch) + paid,
-                cache_miss_cost=paid - _cost(Usage(cache_read=missed.prompt), batch),
-                assumes_a_prefix=missed.prompt > 0 and any(calls[row].flags & UNLINKED for row in batch.rows),
-            ),
-        )
+        hits, missed = batch.usage.cache_read, _missed(table, batch, taken(unread, batch.rows))
+        cost = _cost(Usage(cache_read=hits, **missed), batch)
+        without_misses = _cost(Usage(cache_read=hits + sum(missed.values())), batch) if missed else cost
+        flags = set(taken(table.columns["flags"], batch.rows)) if missed else ()
+        is_assumed = any(each & UNLINKED for each in flags)
+        yield batch, Rereading(cost=cost, cache_miss_cost=cost - without_misses, assumes_a_prefix=is_assumed)
 
 
 def _cost(usage: Usage, batch: PricedCalls) -> Decimal:
-    return total(price(usage, batch.tariff, batch.tier)) if usage.prompt else ZERO
+    return total(price(usage, batch.tariff, batch.tier))
 
 
-def _missed(calls: list[Call], unread: list[int], usage: Usage) -> Usage:
+def _missed(table: CallTable, batch: PricedCalls, unread: Sequence[int]) -> dict[str, int]:
     """Tokens that a cache could have held come first in the prompt, so they are the first to be written."""
     missed = {}
-    left = [tokens if tokens > 0 else 0 for tokens in unread]
     for meter in _LONGEST_LIVED_FIRST:
-        if getattr(usage, meter) and (before := sum(left)):
-            counts = map(attrgetter(meter), calls)
-            left = [tokens - count if tokens > count else 0 for tokens, count in zip(left, counts, strict=True)]
-            missed[meter] = before - sum(left)
-    return Usage(**missed)
+        if getattr(batch.usage, meter) and (before := sum(unread)):
+            rows = zip(unread, taken(table.columns[meter], batch.rows), strict=True)
+            unread = [tokens - count if tokens > count else 0 for tokens, count in rows]
+            missed[meter] = before - sum(unread)
+    return missed
