@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+from datetime import date
 from decimal import Decimal
 
 import pytest
 
-from tests.support.records import chat, claude, codex_count, codex_start, lines
+from tests.support.clock import on_day
+from tests.support.records import NOON, chat, claude, codex_count, codex_start, lines
 from tests.support.scenarios import codes
 
 # A Sunday night, the Monday after it, and a Monday in November, by which New York's clocks have gone back.
@@ -161,3 +163,50 @@ def test_a_group_is_a_floor_only_if_something_missing_may_belong_to_it(ask):
     assert [group["is_floor"] for group in ask(LOG + lines(later), by="month")["groups"]] == [False, False, True]
     for missing in ("{cut", chat() | {"usage": None}):
         assert [group["is_floor"] for group in ask(LOG + lines(missing), by="month")["groups"]] == [True, True]
+
+
+def event(key, tokens, **who):
+    """One of Claude Code's OpenTelemetry events. `who` has `_` for each dot of a name."""
+    values = {"event.name": "api_request", "session.id": key, "model": "claude-sonnet-4-6", "input_tokens": tokens}
+    values |= {"output_tokens": 0} | {name.replace("_", "."): value for name, value in who.items()}
+    attributes = [{"key": name, "value": {"stringValue": str(value)}} for name, value in values.items()]
+    record = {"timeUnixNano": str(NOON * 10**9), "body": {"stringValue": "claude_code.api_request"}}
+    return {"resourceLogs": [{"scopeLogs": [{"logRecords": [record | {"attributes": attributes}]}]}]}
+
+
+def test_users_are_listed_by_cost_and_calls_with_none_are_kept(ask):
+    events = [event("a", 1000, user_email="a@example.com"), event("b", 4000, user_email="b@example.com")]
+    groups = ask(lines(*events, event("c", 1000, user_email="a@example.com")) + UNDATED, by="user")["groups"]
+    assert [(group["key"], group["cost"]) for group in groups] == [
+        ("b@example.com", "0.012"),
+        ("a@example.com", "0.006"),
+        ("", "0.003"),
+    ]
+
+
+def test_a_user_stays_text_in_a_terminal_and_in_csv(cli):
+    log = lines(event("a", 1000, user_email="=1+1\x1b[2J[bold]"))
+    assert "=1+1?[2J[bold]" in cli("usage", "-", "--by", "user", input=log).stdout
+    (row,) = csv.DictReader(io.StringIO(cli("usage", "-", "--by", "user", "--csv", input=log).stdout))
+    assert row["key"] == "'=1+1?[2J[bold]"
+
+
+@pytest.mark.parametrize(
+    ("command", "folder", "is_noted"),
+    [
+        ("usage --since 2026-11-01", ".claude/projects/app", True),
+        ("usage --by month", ".claude/projects/app", True),
+        ("forecast --since 2026-11-01 --from 2027-01-01 --to 2027-01-31", ".claude/projects/app", True),
+        ("usage --since 2026-11-10", ".claude/projects/app", False),
+        ("usage", ".claude/projects/app", False),
+        ("usage --since 2026-11-01", "archive", False),
+    ],
+)
+def test_a_period_that_claude_code_has_partly_deleted_has_a_note(cli, tmp_path, monkeypatch, command, folder, is_noted):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+    (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / folder / "s.jsonl").write_text(lines(claude("m", when="2026-11-20T12:00:00Z", input_tokens=1000)))
+    with on_day(date(2026, 12, 10)):
+        notes = json.loads(cli(*command.split(), tmp_path / folder, "--json").stdout)["notes"]
+    assert any("cleanupPeriodDays" in note for note in notes) == is_noted

@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from tests.support.records import claude, example_session, lines
+from tests.support.records import chat, claude, example_session, lines
 from tests.support.scenarios import codes
 
 NOON = 1793620800
@@ -154,3 +154,55 @@ def test_a_service_tier_that_another_model_does_not_keep_is_named(replayed):
     batch = [claude("m", input_tokens=100_000, service_tier="batch")]
     assert "tier_not_kept" in codes(replayed(batch, "--model", "claude-haiku-4-5"))
     assert "tier_not_kept" not in codes(replayed(batch))
+
+
+@pytest.mark.parametrize(
+    ("flags", "prompts"),
+    [
+        (["--max-tool-output-tokens", 0], [10_000, 13_200, 16_400, 19_600]),
+        (["--max-tool-output-tokens", 500], [10_000, 13_700, 17_400, 21_100]),
+        (["--max-tool-output-tokens", 800], [10_000, 14_000, 18_000, 22_000]),
+        (["--context", "mask:keep_steps=1"], [10_000, 14_000, 17_200, 20_400]),
+    ],
+)
+def test_neither_a_trim_nor_a_mask_removes_reasoning(replayed, flags, prompts):
+    """Each step adds 3,000 tokens of reasoning, a reply of 200 and 800 of tool output."""
+    made = {"completion_tokens": 3200, "completion_tokens_details": {"reasoning_tokens": 3000}}
+    tokens = replayed([chat(f"c{n}", prompt_tokens=10_000 + 4000 * n, **made) for n in range(4)], *flags)["tokens"]
+    assert (tokens["input"], tokens["output"]) == (sum(prompts), 4 * 3200)
+
+
+def test_a_trim_does_not_remove_again_what_the_agent_dropped(replayed):
+    records = [claude(f"m{n}", input_tokens=size) for n, size in enumerate([10_000, 100_000, 85_000])]
+    assert replayed(records, "--max-tool-output-tokens", 500)["tokens"]["input"] == 10_000 + 10_500 + 10_000
+
+
+def test_a_summary_call_is_billed_and_repeats_no_search(replayed):
+    records = [claude(f"m{n}", input_tokens=10_000, server_tool_use={"web_search_requests": 1}) for n in range(2)]
+    answer = replayed(records, "--context", "restart:every_steps=1,notes_tokens=1000")
+    # Prompts of 10,000, 10,000 and 11,000 tokens, 1,000 of notes and two searches.
+    assert (answer["cost"], answer["calls"]) == ("0.128", 2)
+
+
+def test_a_lifetime_that_a_model_lacks_is_refused_unless_the_nearest_will_do(replayed):
+    records = [claude("m", cache_creation_input_tokens=100_000)]
+    assert replayed(records, "--ttl-seconds", 3000)["code"] == "cache_lifetime_not_offered"
+    assert replayed(records, "--ttl-seconds", 3000, "--or-nearest-ttl")["cost"] == "0.6"
+
+
+def test_a_sum_keeps_its_cache_and_says_so(replayed):
+    answer = replayed([SUM_OF_CALLS], "--map", "=claude-sonnet-4-6", "--ttl-seconds", 3600)
+    assert (answer["cost"], answer["saving"], "sums_unchanged" in codes(answer)) == ("1.14", "0", True)
+
+
+@pytest.mark.parametrize("day", ["0001-01-01", "9999-12-31"])
+def test_peak_hours_can_be_looked_up_on_any_day(replayed, day):
+    records = [chat(f"c{n}", "deepseek-v4-pro", NOON + 86_400 * n) for n in range(7)]
+    assert replayed(records, "--at", day)["calls"] == 7
+
+
+def test_a_trim_says_when_it_cannot_tell_replies_from_tool_output(replayed):
+    unfinished = [claude(f"m{n}", stop=None, input_tokens=9000 * n, output_tokens=1) for n in (1, 2)]
+    assert "replies_cut" in codes(replayed(unfinished, "--max-tool-output-tokens", 500))
+    assert "replies_cut" not in codes(replayed(unfinished, "--context", "window:keep_steps=1"))
+    assert "replies_cut" not in codes(replayed(example_session(), "--max-tool-output-tokens", 500))
