@@ -135,10 +135,10 @@ def test_a_preset_fills_only_what_is_left_out():
     given = estimate(session={"preset": "claude-code", "steps": 7, "cache": {"ttl_seconds": 3600}})
     session = given["scenario"]["session"]
     assert (session["steps"], session["cache"]) == (7, alone["cache"] | {"ttl_seconds": 3600})
-    assert all(session[name] == alone[name] for name in ("initial_tokens", "output_tokens_per_step", "front_load"))
+    assert all(session[name] == alone[name] for name in ("initial_tokens", "output_tokens_per_step"))
     assert alone["cache"]["hit_rate"] != "1"
 
 
 def test_a_preset_can_be_overridden_back_to_the_plain_arithmetic():
-    answer = estimate(session={**SESSION, "preset": "codex", "cache": None, "front_load": 0})
+    answer = estimate(session={**SESSION, "preset": "codex", "cache": None, "tool_output_taper": 0})
     assert answer["cost"] == ask("estimate", **answer["scenario"])["cost"] == "8.4"

@@ -1,6 +1,7 @@
 from decimal import Decimal
 from math import exp, log
-from statistics import NormalDist, mean
+from random import Random
+from statistics import NormalDist
 
 import pytest
 
@@ -34,19 +35,6 @@ def test_the_ends_are_the_costs_at_those_steps(beside):
     at = [estimate(session=SIZES | {"steps": steps}, **beside)["cost"] for steps in (20, 49, 120)]  # √(20 × 120) is 49.
     assert [answer["range"][name] for name in ("p10", "p50", "p90")] == at
     assert answer["cost"] == at[1]
-
-
-def test_the_mean_is_that_of_log_normal_steps():
-    normal = NormalDist()
-    steps = [round(49 * exp(normal.inv_cdf((n + 0.5) / 2000) * log(120 / 49) / 1.2816)) for n in range(2000)]
-    expected = mean(3000 * n + 2000 * n * (n + 1) / 2 for n in steps) / 1e6
-    assert float(amounts(estimate(FREE_OUTPUT, session=GUESSED))["mean"]) == pytest.approx(expected, rel=0.05)
-
-
-def test_a_month_is_at_the_mean_and_per_month_stays_at_the_median():
-    answer = estimate(session=GUESSED, volume={"users": 40, "per_day": 4})
-    assert amounts(answer)["mean_per_month"] == amounts(answer)["mean"] * 4800
-    assert Decimal(answer["per_month"]) == Decimal(answer["cost"]) * 4800
 
 
 def test_sizes_that_vary_widen_the_range():
@@ -102,11 +90,39 @@ def test_a_repeating_pause_is_the_listed_pauses():
     assert repeating["session"]["uncached_cost"] == "8.4"
 
 
-@pytest.mark.parametrize(
-    "context", [None, {"type": "mask", "keep_steps": 5}, {"type": "restart", "every_steps": 10, "notes_tokens": 200}]
-)
-def test_reasoning_is_billed_as_output_and_adds_nothing_to_the_history(context):
-    plain = estimate(session=SESSION | {"context": context})
-    reasoned = estimate(session=SESSION | {"context": context, "reasoning_tokens_per_step": 600})
-    assert reasoned["session"]["input_tokens"] == plain["session"]["input_tokens"]
-    assert Decimal(reasoned["cost"]) - Decimal(plain["cost"]) == Decimal("0.45")  # 50 × 600 tokens at $15.
+def test_a_month_is_as_wide_as_that_many_sessions_are():
+    """2,000 months of 100 sessions are drawn, with the contract's arithmetic."""
+    random, normal = Random(1), NormalDist()
+
+    def session():
+        score = normal.inv_cdf(random.random())
+        steps = round(49 * exp(score * log(120 / 49 if score > 0 else 49 / 20) / 1.2816))
+        return (3000 * steps + 2000 * steps * (steps + 1) / 2) / 1e6
+
+    months = sorted(sum(session() for _ in range(100)) for _ in range(2000))
+    spread = amounts(estimate(FREE_OUTPUT, session=GUESSED, volume={"per_month": 100}))
+    assert [float(spread["month_p10"]), float(spread["month_p90"])] == pytest.approx(
+        [months[200], months[1800]], rel=0.05
+    )
+
+
+def month_width(session, **volume):
+    spread = amounts(estimate(session=session, volume=volume))
+    assert spread["month_p10"] <= spread["mean_per_month"] <= spread["month_p90"]
+    return spread["month_p90"] / spread["month_p10"]
+
+
+def test_luck_averages_out_over_runs_habits_over_users_and_doubt_about_a_preset_never():
+    preset = {"preset": "claude-code"}
+    few_runs, many_runs = (month_width(preset, per_month=runs) for runs in (5, 10**6))
+    many_users = month_width(preset, per_month=1, users=10**6)
+    assert few_runs > many_runs > many_users > Decimal("1.2")
+    assert month_width(GUESSED, per_month=10**6) < Decimal("1.01")
+
+
+def test_a_month_of_a_whole_mix_is_certain_and_one_of_sessions_drawn_from_it_is_not():
+    mix = [{"session": SESSION}, {"session": CACHED}]
+    whole, drawn = (amounts(estimate(mix=mix, volume={name: 1})) for name in ("per_day", "sessions_per_day"))
+    assert whole["month_p10"] == whole["month_p90"] == Decimal("295.9605")  # 30 × (8.4 + 1.46535)
+    # A session is $4.93 ± $3.47, so 30 of them are $148 ± $19, and 8 months in 10 lie within 1.28 times that.
+    assert [float(drawn["month_p10"]), float(drawn["month_p90"])] == pytest.approx([123.6, 172.3], rel=0.015)

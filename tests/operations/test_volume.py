@@ -63,9 +63,8 @@ def test_a_budget_says_how_many_runs_a_month_it_buys():
 def test_a_budget_for_guessed_sessions_says_what_fits_at_the_mean():
     answer = budget("per_month", session={"preset": "claude-code"})
     spread = ask("estimate", **answer["scenario"])["range"]
-    assert answer["value"] == 20 // Decimal(spread["p50"])
-    assert answer["value_at_mean"] == 20 // Decimal(spread["mean"]) < answer["value"]
-    assert "budget_counts_median" in codes(answer)
+    assert answer["value"] == answer["value_at_mean"] == 20 // Decimal(spread["mean"]) < 20 // Decimal(spread["p50"])
+    assert answer["cost"] == spread["mean_per_month"]
 
 
 @pytest.mark.parametrize("session", [{"preset": "codex"}, CACHED | {"steps_range": [20, 60]}])

@@ -11,7 +11,7 @@ MODELS = {
     "anthropic:claude-sonnet-4-6": (1024, 1, (300, 3600), {0: "3 15 0.3 3.75 6"}),
     "anthropic:claude-haiku-4-5": (4096, 1, (300, 3600), {0: "1 5 0.1 1.25 2"}),
     "anthropic:claude-haiku-5-5": (512, 1, (300, 3600), {0: "0.1 0.5 0.01 0.125 0.2", 100_001: "0.5 2.5 0.05 0.625 1"}),
-    "openai:gpt-5.4": (1024, 128, (1800,), {0: "2.5 15 0.25 2.5 2.5", 272_001: "5 22.5 0.5 5 5"}),
+    "openai:gpt-5.4": (1024, 128, (86400,), {0: "2.5 15 0.25 2.5 2.5", 272_001: "5 22.5 0.5 5 5"}),
     "openai:gpt-5.6-terra": (1024, 1, (1800,), {0: "2 12 0.2 2.5 2.5", 272_001: "4 18 0.4 5 5"}),
     "cheaptokens:GLM-5.3-Flash": (0, 1, (300,), {0: "0.02 0.04 0.02 0.02 0.02"}),
 }
@@ -21,14 +21,21 @@ def size(prompt):
     return sum(tokens for _, tokens in prompt)
 
 
+def written(session):
+    return session["output_tokens_per_step"] + session.get("reasoning_tokens_per_step", 0)
+
+
 def block(session, step):
     def grown(n):
         steps, added = session["steps"], session["added_tokens_per_step"]
+        if taper := float(session.get("tool_output_taper", 0)):
+            tool = max(added - written(session), 0)
+            return (added - tool) * n + round(tool * steps**taper * n ** (1 - taper)) if n else 0
         bend = Fraction(session.get("front_load", 0)) * added * (n - 1) * (steps - n) / max(steps - 1, 1)
         return added * n + floor(bend) if n else 0
 
     added = grown(step) - grown(step - 1)
-    reply = min(session["output_tokens_per_step"], added)
+    reply = min(written(session), added)
     tool = min(added - reply, session.get("max_tool_output_tokens", added))
     return [(f"reply {step}", reply), (f"tool {step}", tool)]
 
@@ -47,15 +54,15 @@ def session_calls(session):
         compacts = context["type"] == "compact" and size(start + sum(blocks, []) + new) > context["trigger_tokens"]
         restarts = context["type"] == "restart" and (step - 1) % context["every_steps"] == 0
         if step > 1 and (compacts or restarts):
-            written = context.get("summary_tokens", context.get("notes_tokens"))
-            calls.append((step, calls[-1][1], written, gap))
-            start, blocks, gap = [start[0], (f"summary {step}", written)], [], 0
+            summary = context.get("summary_tokens", context.get("notes_tokens"))
+            calls.append((step, calls[-1][1], summary, gap))
+            start, blocks, gap = [start[0], (f"summary {step}", summary)], [], 0
         blocks.append(new)
         sent = blocks[-context["keep_steps"] :] if context["type"] == "window" else blocks
         if context["type"] == "mask":
             masked = (step - context["keep_steps"]) // context["every_steps"] * context["every_steps"]
             sent = [pieces[:1] if index < masked else pieces for index, pieces in enumerate(blocks)]
-        calls.append((step, start + sum(sent, []), session["output_tokens_per_step"], gap))
+        calls.append((step, start + sum(sent, []), written(session), gap))
     return calls
 
 

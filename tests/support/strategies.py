@@ -1,5 +1,7 @@
 """Random scenarios, sized to cross the minimums, blocks and tiers of real models."""
 
+from operator import or_
+
 from hypothesis import strategies as st
 
 tokens = st.one_of(st.integers(0, 1500), st.integers(0, 6000), st.integers(0, 40_000))
@@ -23,13 +25,19 @@ pauses = st.lists(
 )
 
 
+bends = st.one_of(
+    st.fixed_dictionaries({"front_load": st.sampled_from(["-1", "-0.4", "0.29", "1"])}),
+    st.fixed_dictionaries({"tool_output_taper": st.sampled_from(["0.3", "0.75", "1"])}),
+)
+
+
 def caches(lifetimes=()):
     ttl = {"ttl_seconds": st.sampled_from(lifetimes)} if lifetimes else {}
     return st.fixed_dictionaries({}, optional={"hit_rate": shares, "warm_tokens": tokens, **ttl})
 
 
 def sessions(lifetimes=()):
-    return st.fixed_dictionaries(
+    sized = st.fixed_dictionaries(
         {
             "steps": st.integers(1, 40),
             "initial_tokens": tokens,
@@ -42,9 +50,10 @@ def sessions(lifetimes=()):
             "context": contexts,
             "pauses": pauses,
             "max_tool_output_tokens": tokens,
-            "front_load": st.sampled_from(["-1", "-0.4", "0.29", "1"]),
+            "reasoning_tokens_per_step": tokens,
         },
     )
+    return st.builds(or_, sized, st.just({}) | bends)
 
 
 def _workloads():

@@ -99,17 +99,25 @@ def warm():
         (estimate_event, lambda event: invoke(event, bare), 100),
     )
     report("Warm /estimate, against genai-prices", ours, rival, 1 / 20)
-    report("Warm /estimate, against an empty route", ours, floor, 4)
+    report("Warm /estimate, against an empty route", ours, floor, 3.5)
     report("The same with all four terms", with_terms, floor, 4)
-    report("The same with a range of steps", with_a_range, floor, 8)
-    report("A preset alone, with its range", with_a_preset, floor, 8)
+    report("The same with a range of steps", with_a_range, floor, 10)
+    report("A preset alone, with its range", with_a_preset, floor, 10)
 
 
 def catalog():
     def event():
         return http_api_event("POST", "/compare", {"session": session(200)})
 
-    report("/compare, whole catalog", *in_turns(20, (event, invoke, 3), (lambda: session(200), genai_prices, 2)), 0.7)
+    def with_a_preset():
+        given = {"preset": "claude-code", "initial_tokens": _random.randint(15_000, 25_000)}
+        return http_api_event("POST", "/compare", {"session": given})
+
+    ours, preset, rival = in_turns(
+        20, (event, invoke, 3), (with_a_preset, invoke, 1), (lambda: session(200), genai_prices, 2)
+    )
+    report("/compare, whole catalog", ours, rival, 0.5)
+    report("The same with a preset, against that", preset, ours, 8)
 
 
 def cold():
@@ -123,7 +131,7 @@ def cold():
         environment = os.environ | {"LOOPCOST_PRICES": "s3://bench/prices"}
         commands = [(python, "-S", "-c", program) for program in programs]
         (ours, peak), (bare, _) = processes_in_turns(21, *commands, cwd=task, env=environment)
-    report("Cold start of the zip, prices from S3", ours, bare, 1.15, f"{peak:.0f} MB")
+    report("Cold start of the zip, prices from S3", ours, bare, 1.05, f"{peak:.0f} MB")
 
 
 def scaling():

@@ -56,6 +56,8 @@ class Lengths(Struct, frozen=True, kw_only=True, cache_hash=True):
 
     def _outlasting(self, steps: int, power: int = 0) -> float:
         """The share of all sessions that take more steps. With a `power`, each counts as its steps to that power."""
+        if not steps:
+            return 1
         distance = math.log((steps + 0.5) / self.median)
         if not (spread := self.spread(distance > 0)):
             return float(distance < 0)
