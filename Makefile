@@ -53,7 +53,7 @@ presets: $(UV)  ## Fit the presets on the logs in LOGS and the tables in SESSION
 accuracy: $(UV)  ## Backtest presets and forecasts on the logs in LOGS and the tables in SESSIONS, and draw docs/backtest.svg
 	$(RUN) python -m tests.tools.accuracy.backtest $(LOGS) $(SESSIONS) docs/backtest.svg
 	$(RUN) python -m tests.tools.accuracy.forecast_backtest $(LOGS) $(SESSIONS)
-	$(RUN) python -m tests.tools.accuracy.forecast_calibration $(LOGS) $(SESSIONS)
+	$(RUN) python -m tests.tools.accuracy.calibration $(LOGS) $(SESSIONS)
 
 build: $(UV)  ## Build the Lambda zips into build/
 	$(RUN) python infra/build.py --uv $(UV)

@@ -1,7 +1,7 @@
 """Context strategies: how much of the history each step sends, and how much of that is unchanged."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, compress, count
+from itertools import accumulate, islice
 from operator import sub
 
 from msgspec import Struct
@@ -45,8 +45,11 @@ def send(history: History, context: Context | None, so_far: Progress | None = No
         case Compact(trigger_tokens=trigger):
 
             def too_large(step: int, base: int) -> int:
-                over = map((trigger - base).__lt__, map(grown.__getitem__, range(step, len(grown))))
-                return next(compress(count(step), over), len(grown))
+                room = trigger - base
+                for later, size in enumerate(islice(grown, step, None), step):
+                    if size > room:
+                        return later
+                return len(grown)
 
             return _summarise(history, context.summary_tokens, too_large, so_far)
         case Restart(every_steps=every):

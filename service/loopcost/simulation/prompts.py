@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from operator import sub
 
 from msgspec import Struct
 
@@ -36,13 +37,17 @@ def meter(prompts: Prompts, policy: CachePolicy | None) -> CallColumns:
         return CallColumns(prompt=prompts.tokens, output=prompts.output, repeats=prompts.repeats)
     minimum, block, ttl = policy.minimum_tokens, policy.block_tokens, policy.ttl_seconds
     hits, out_of = policy.hit_rate.as_integer_ratio()
-    read = [
-        (prefix - prefix % block) * hits // out_of if prefix >= minimum and gap <= ttl else 0
-        for prefix, gap in zip(prompts.reusable, prompts.gaps, strict=True)
-    ]
+    prefixes = zip(prompts.reusable, prompts.gaps, strict=True)
+    read = [prefix if prefix >= minimum and gap <= ttl else 0 for prefix, gap in prefixes]
+    if block > 1:
+        read = [prefix - prefix % block for prefix in read]
+    if hits < out_of:
+        read = [prefix * hits // out_of for prefix in read]
     written = []
     if policy.writes_charged:
-        written = [size - hit if size >= minimum else 0 for size, hit in zip(prompts.tokens, read, strict=True)]
+        written = list(map(sub, prompts.tokens, read))
+        if min(prompts.tokens, default=0) < minimum:
+            written = [rest if size >= minimum else 0 for size, rest in zip(prompts.tokens, written, strict=True)]
     return CallColumns(
         prompt=prompts.tokens,
         output=prompts.output,

@@ -68,8 +68,8 @@ class Plan(Struct, frozen=True, cache_hash=True):
 
     @property
     def transcript_tokens(self) -> int:
-        grown = self.grown()
-        return grown[-1] + (self.so_far.prompt_tokens - grown[self.so_far.steps] if self.so_far else self.initial)
+        grown, so_far = self.grown(), self.so_far
+        return grown[-1] + (so_far.prompt_tokens - grown[so_far.steps] if so_far else self.initial)
 
     @property
     def steps_between_cuts(self) -> int | None:
@@ -86,11 +86,9 @@ class Plan(Struct, frozen=True, cache_hash=True):
         """What the first n steps add to the history, for each n from 0."""
         added, steps, length = self.added, self.steps, self.sized_for
         if self.taper and added > self.output:
-            reply, scale = self.output, (added - self.output) * length ** float(self.taper)
-            curve = _curve(self.taper, steps.bit_length())[: steps + 1]
-            grown = [reply * n + round(scale * share) for n, share in enumerate(curve)]
+            grown = _tapered(self.output, added - self.output, length, self.taper, steps.bit_length())[: steps + 1]
         else:
-            grown = list(accumulate([added] * steps, initial=0))
+            grown = list(range(0, added * steps + 1, added)) if added else [0] * (steps + 1)
         if self.front_load and length > 2:
             # A parabola through the first and last prompts, in whole tokens.
             bend, whole = self.front_load.as_integer_ratio()
@@ -123,11 +121,11 @@ class Plan(Struct, frozen=True, cache_hash=True):
         return send_after_summary(history, self.context, progress, so_far.compact_to_tokens)
 
 
-@functools.lru_cache(maxsize=32)
-def _curve(taper: Decimal, bits: int) -> list[float]:
-    """Each step's number to the power of `1 - taper`. Its length goes by `bits`, so that few such lists are kept."""
-    power = 1 - float(taper)
-    return [0, *(n**power for n in range(1, min(2**bits, MAX_STEPS) + 1))]
+@functools.lru_cache(maxsize=64)
+def _tapered(reply: int, tool_output: int, sized_for: int, taper: Decimal, bits: int) -> list[int]:
+    """What the first n steps add, for each n of so many `bits`. A preset's growth comes up again and again."""
+    scale, power = tool_output * sized_for ** float(taper), 1 - float(taper)
+    return [0, *(reply * n + round(scale * n**power) for n in range(1, min(2**bits, MAX_STEPS + 1)))]
 
 
 def plan_of(session: Session, field: str) -> Plan:

@@ -71,7 +71,7 @@ class Lengths(Struct, frozen=True, kw_only=True, cache_hash=True):
 def weighted_lengths(lengths: Lengths, steps_between_cuts: int | None) -> tuple[list[int], list[int]]:
     """A short list of steps, shortest first, and how many of `WHOLE_WEIGHT` sessions each stands for.
 
-    Cost grows with the square of the steps, or with the steps once a strategy has cut the history twice.
+    Cost grows with the square of the steps, or with the steps once a strategy holds the history back.
     """
     weights: dict[int, int] = {}
     last, above = lengths.at(_SHORTEST_SLICE), 1.0
@@ -82,7 +82,7 @@ def weighted_lengths(lengths: Lengths, steps_between_cuts: int | None) -> tuple[
             weights[steps] = weights.get(steps, 0) + weight
         if not (left := round(rest * WHOLE_WEIGHT)):
             break
-        power = 1 if steps_between_cuts is not None and last - lengths.done > 2 * steps_between_cuts else 2
+        power = 1 if steps_between_cuts is not None and last - lengths.done > steps_between_cuts else 2
         if rest < _LONGEST_SESSIONS and lengths.share_of_cost_above(last, power) < _LONGEST_COST:
             steps = lengths.mean_above(last, power)
             weights[steps] = weights.get(steps, 0) + left

@@ -3,7 +3,7 @@
 Use it inside `money.exact`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 
@@ -23,6 +23,7 @@ from loopcost.costing.planned.streams import Stream, StreamCosting, check_plan, 
 from loopcost.costing.planned.volume import at_volume, check_volume, sessions_in_a_run, share
 from loopcost.costing.planned.workload import Workload
 from loopcost.prices.charges import list_total, price_tiers, total
+from loopcost.prices.table import Rates
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import Scenario
 
@@ -35,6 +36,7 @@ class _Tokens:
     ) -> None:
         self._costing, self._summed_streams, self._tariff, self._window = costing, summed_streams, tariff, window
         self._outcomes: dict[Stream, Outcomes] = {}
+        self._costs: dict[tuple[Rates, ...], Decimal] = {}
 
     def outcomes(self, stream: Stream) -> Outcomes:
         if (outcomes := self._outcomes.get(stream)) is None:
@@ -49,21 +51,20 @@ class _Tokens:
             self._outcomes[stream] = outcomes
         return outcomes
 
-    @cached_property
-    def median(self) -> Sequence[Usage]:
-        return self._sum(lambda each: each.usage(each.length_at(MEDIAN)))
+    def expected_cost(self, tariff: Tariff) -> Decimal:
+        """Many sellers have the same rates."""
+        if (cost := self._costs.get(tariff.rates)) is None:
+            cost = self._costs[tariff.rates] = total(price_tiers(self._weighted, tariff)) / WHOLE_WEIGHT
+        return cost
 
     @cached_property
-    def weighted(self) -> Sequence[Usage]:
-        return self._sum(lambda each: each.weighted_usage())
+    def _weighted(self) -> Sequence[Usage]:
+        return summed([tier * s.times for tier in self.outcomes(s).weighted_usage()] for s in self._summed_streams)
 
     @cached_property
     def footprint(self) -> Footprint:
         every = map(self.outcomes, self._summed_streams)
         return merged([self._costing.footprint(each.stream, each.work(each.length_at(MEDIAN))) for each in every])
-
-    def _sum(self, usage_of: Callable[[Outcomes], Sequence[Usage]]) -> Sequence[Usage]:
-        return summed([tier * s.times for tier in usage_of(self.outcomes(s))] for s in self._summed_streams)
 
 
 class Quotes:
@@ -154,8 +155,7 @@ class Quote:
         """The tokens of all streams are summed first, so that ranking a catalog prices each model once."""
         if self._expected_cost is None:
             quotes = self._quotes
-            cost = total(price_tiers(self._tokens.weighted if quotes.has_range else self._tokens.median, self.tariff))
-            cost = cost / WHOLE_WEIGHT if quotes.has_range else cost
+            cost = self._tokens.expected_cost(self.tariff)
             if len(quotes.open) < len(self.workload.streams):
                 cost += quotes.fixed_cost + sum(self.priced(s).expected_cost * s.times for s in quotes.following)
             self._expected_cost = cost

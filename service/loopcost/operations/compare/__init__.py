@@ -167,6 +167,8 @@ class _Table:
             len(plain.following) + _PRICES_OF_A_MAX_COST * sum(s.max_cost is not None for s in streams)
         )
         work = self._workload.work_of_an_answer + WORK_OF_A_PRICE * prices
+        if not self._has_preset and work + len(pairs) * self._workload.work <= limits.work:
+            pairs = []  # It would pass even if no two models billed alike.
         billings = set()
         for tariff, like in pairs:
             if tariff and work <= limits.work:
