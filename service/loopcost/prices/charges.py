@@ -13,6 +13,7 @@ from loopcost.prices.tariff import Tariff
 
 _rates_of = attrgetter(*(meter.rate for meter in METERS))
 _SHARE_OF_A_RATE = [EXACT.divide(1, meter.per) for meter in METERS]
+_ROWS_OF_LINE = {meter.line: [row for row, other in enumerate(METERS) if other.line == meter.line] for meter in METERS}
 _LAST_FIRST = range(len(METERS) - 1, -1, -1)  # So that a stand-in is priced after whatever it stands in for.
 
 
@@ -46,8 +47,7 @@ def price(usage: Usage, tariff: Tariff, tier: int) -> list[Charge]:
 def _stand_in(meter: Meter, rates: Sequence[Decimal | None], model: str) -> int:
     if meter.stand_in:
         row = NAMES.index(meter.stand_in)
-        priced_lines = [other.line for other, rate in zip(METERS, rates, strict=True) if rate is not None]
-        if METERS[row].line == meter.line or meter.line not in priced_lines:
+        if METERS[row].line == meter.line or all(rates[other] is None for other in _ROWS_OF_LINE[meter.line]):
             return row
     raise Unpriceable("missing_price", f"{model} lists no price for {meter.words}.", "model")
 

@@ -1,13 +1,17 @@
 """The changes that advice may try on one agent, and what each gives up."""
 
+import re
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from loopcost.core.fields import MAX_TOKENS
+from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning
+from loopcost.costing.planned.streams import StreamCosting
 from loopcost.operations.advice.schema import Assumptions, Change
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import (
@@ -42,6 +46,7 @@ TRADE_OFFS: dict[Change, str] = {
 
 # How long the history may grow between cuts, in halves of `keep_steps`.
 _SPANS = (2, 3, 4, 6, 10, 20)
+_SMALL_NAME = re.compile(r"\b(haiku|mini|nano|flash|lite|small|air)\b", re.IGNORECASE)
 
 
 class Move(Struct, frozen=True, kw_only=True, eq=False):
@@ -205,3 +210,29 @@ def notes_moves(line: StatusLine, small: ModelChoice | None, assume: Assumptions
         name = small if isinstance(small, str) else "the model at your rates"
         summary = f"{words}, on {name}."
         yield Move(change="status_small_model", summary=summary, on_line=partial(from_notes, notes_model=small))
+
+
+def small_model(tariff: Tariff, costing: StreamCosting) -> str | None:
+    """The cheapest small model of the same seller, if it is cheaper than the scenario's own."""
+    catalog = costing.rates.prices.catalog
+    if tariff.model is None or not catalog.offers(tariff.model):
+        return None
+    sold = catalog.sold_by(tariff.model.provider)
+    models = catalog.small_models(tariff.model) or [model for model in sold if _SMALL_NAME.search(model.name)]
+    offers = []
+    for model in models:
+        try:
+            offer = costing.rates.tariff_of(catalog.listing(model))
+        except Unpriceable:
+            continue
+        if (
+            model.can_be_bought(costing.rates.day)
+            and not (model.is_batch_variant or model.specialist or offer.is_free)
+            and _level(offer) < _level(tariff)
+        ):
+            offers.append(offer)
+    return min(offers, key=_level).id if offers else None
+
+
+def _level(tariff: Tariff) -> tuple[Decimal, Decimal]:
+    return tariff.rates[0].input_per_mtok, tariff.rates[0].output_per_mtok

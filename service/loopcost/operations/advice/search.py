@@ -19,10 +19,10 @@ from loopcost.operations.advice.moves import (
     line_cache_moves,
     notes_moves,
     session_cache_moves,
+    small_model,
     trim_moves,
 )
 from loopcost.operations.advice.schema import Assumptions
-from loopcost.operations.advice.small_model import small_model
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import ModelChoice, Scenario
 

@@ -1,6 +1,7 @@
 """Which models a comparison ranks: those that the request lists, or a part of the catalog."""
 
-from collections.abc import Iterator
+import functools
+from datetime import date
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -11,9 +12,9 @@ from loopcost.core.warnings import CostWarning
 from loopcost.costing.rates import RateResolver
 from loopcost.operations.models import matching
 from loopcost.prices.catalog import Catalog
+from loopcost.prices.listing import Listing
 from loopcost.prices.sellers import is_makers_main_listing
 from loopcost.prices.shortlist import shortlist
-from loopcost.prices.table import Model
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import ModelChoice
 
@@ -71,32 +72,32 @@ class Candidates(Struct, frozen=True):
 
 def from_catalog(wanted: Filter, rates: RateResolver) -> Candidates:
     catalog = rates.prices.catalog
-    providers = {name: f"filter.providers[{index}]" for index, name in enumerate(wanted.providers)}
-    providers |= {wanted.provider: "filter.provider"} if wanted.provider else {}
     lacks_facts = catalog.table.facts_source is None and not catalog.is_limited
     found = Candidates(tariffs={}, unpriced=[], warnings=(_FACTS_MISSING,) if lacks_facts else ())
-    models = matching(catalog, providers, wanted.name)
-    if wanted.shortlist:
-        known = {model.id for model in shortlist(catalog, rates.day)}
-        models = [model for model in models if model.id in known]
-    for model in _wanted(models, wanted, rates):
+    for listing in _wanted(catalog, wanted, rates.day, rates.service_tier):
         try:
-            tariff = rates.tariff_of(catalog.listing(model))
+            tariff = rates.tariff_of(listing)
         except Unpriceable as refusal:
-            found.unpriced.append(Unpriced.because(model.id, refusal))
+            found.unpriced.append(Unpriced.because(listing.id, refusal))
             continue
         if wanted.include_free or not tariff.is_free:
             found.tariffs[tariff.id] = tariff
     return found
 
 
-def _wanted(models: list[Model], wanted: Filter, rates: RateResolver) -> Iterator[Model]:
-    day, catalog = rates.day, rates.prices.catalog
-    with_batch = rates.service_tier == "batch" or "batch" in (wanted.name or "").lower()
+@functools.lru_cache(maxsize=4)
+def _wanted(catalog: Catalog, wanted: Filter, day: date, service_tier: str) -> list[Listing]:
+    """A calculator asks about the same models again and again."""
+    providers = {name: f"filter.providers[{index}]" for index, name in enumerate(wanted.providers)}
+    providers |= {wanted.provider: "filter.provider"} if wanted.provider else {}
+    known = {model.id for model in shortlist(catalog, day)} if wanted.shortlist else None
+    with_batch = service_tier == "batch" or "batch" in (wanted.name or "").lower()
     with_examples = wanted.include_illustrative or wanted.provider or wanted.providers or catalog.is_limited
-    for model in models:
+    listings = []
+    for model in matching(catalog, providers, wanted.name):
         is_left_out = (
             model.specialist
+            or (known is not None and model.id not in known)
             or (model.illustrative and not with_examples)
             or (not with_batch and model.is_batch_variant)
             or not (wanted.include_retired or model.can_be_bought(day))
@@ -106,7 +107,8 @@ def _wanted(models: list[Model], wanted: Filter, rates: RateResolver) -> Iterato
             or (model.is_from_card and not catalog.listing(model).is_priced_on(day))
         )
         if not is_left_out:
-            yield model
+            listings.append(catalog.listing(model))
+    return listings
 
 
 def _check_offered(tariff: Tariff, catalog: Catalog) -> None:
