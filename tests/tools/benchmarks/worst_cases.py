@@ -47,6 +47,20 @@ def scenario_families():
         lambda n: {"subagents": [{"session": s, "status_line": line} for s in sessions(n)]},
     )
     yield "steps, traced", 10_000, lambda n: {"session": session(n, 1), "include_steps": True}
+    wide = {"steps": 5, "steps_range": [1, 10_000]}
+    shapes = {"ranges": {"front_load": 0}, "bent ranges": {}, "capped ranges": {"front_load": 0, "max_cost": 10**12}}
+    for name, shape in shapes.items():
+        yield name, 1000, lambda n, s=shape: {"mix": [{"session": session(5, i) | wide | s} for i in range(n)]}
+    yield (
+        "presets",
+        1000,
+        lambda n: {"mix": [{"session": {"preset": "claude-code", "initial_tokens": i}} for i in range(n)]},
+    )
+    yield (
+        "presets with a max_cost",
+        1000,
+        lambda n: {"mix": [{"session": {"preset": "codex", "max_cost": 1 + i}} for i in range(n)]},
+    )
     yield "short sessions", 1000, lambda n: {"mix": [{"session": {**SESSION, "initial_tokens": i}} for i in range(n)]}
     subagents = [{"model": m, "session": {"preset": "codex"}, "status_line": {"notes_tokens": 1}} for m in IDS]
     yield "subagents on other models", 1000, lambda n: {"subagents": subagents[:n]}
@@ -56,7 +70,7 @@ def scenario_families():
 
 def families():
     extras = {
-        "/estimate": {},
+        "/estimate": {"volume": {}},
         "/compare": {"limit": 5000, "filter": {"include_free": True}, "volume": {"per_day": MOST, "users": MOST}},
         "/advice": {},
         "/budget": {"session": session(1, 1), "budget": 10**12, "solve_for": "steps"},
@@ -114,7 +128,7 @@ def families():
 
 def largest_accepted(client, path, most, make):
     """Gives the size, seconds and bytes of the largest accepted request, and the slowest refusal's seconds."""
-    accepted, refused, size, found, slowest_refusal = 0, most + 1, most, None, 0
+    accepted, refused, size, found, slowest_refusal = 0, most + 1, most, (0, 0, 0), 0
     while refused - accepted > max(accepted // 20, 1):
         body = make(size)
         started = time.perf_counter()
