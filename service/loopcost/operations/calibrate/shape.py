@@ -19,7 +19,7 @@ from loopcost.simulation.prompts import CachePolicy, Prompts, meter
 from loopcost.simulation.session import plan_of
 
 # The cache lifetimes that sellers offer. Two waits that outlast the same ones cost the same on every model.
-_LIFETIMES = (300, 1800, 3600, 43_200)
+_LIFETIMES = (300, 1800, 3600, 43_200, 86_400)
 _CACHE_MINIMUMS = (1024, 2048, 4096)
 _TIERS = {100_000: 5, 200_000: 2, 272_000: 2}  # Each threshold, and about how many times the base rates apply above it.
 _BENDS = [Decimal(quarters) / 4 for quarters in range(-4, 5)]
