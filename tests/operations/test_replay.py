@@ -206,3 +206,15 @@ def test_a_trim_says_when_it_cannot_tell_replies_from_tool_output(replayed):
     assert "replies_cut" in codes(replayed(unfinished, "--max-tool-output-tokens", 500))
     assert "replies_cut" not in codes(replayed(unfinished, "--context", "window:keep_steps=1"))
     assert "replies_cut" not in codes(replayed(example_session(), "--max-tool-output-tokens", 500))
+
+
+def test_a_prompt_that_a_days_cache_lost_in_a_pause_is_missed_once(replayed):
+    """Sonnet writes 128,000 tokens twice, at $3.75 a million, and reads them twice, at $0.30."""
+    calls = [(0, 0), (10, 128_000), (9000, 0), (9010, 128_000)]
+    usage = {"prompt_tokens": 128_000, "completion_tokens": 0}
+    records = [
+        chat(f"c{at}", "gpt-5.5", NOON + at, prompt_tokens_details={"cached_tokens": read}, **usage)
+        for at, read in calls
+    ]
+    answer = replayed(records, "--model", "claude-sonnet-4-6")
+    assert (answer["cost"], answer["unchanged_cost"]) == ("1.0368", answer["logged_cost"])

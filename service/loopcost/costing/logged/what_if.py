@@ -17,6 +17,7 @@ from loopcost.costing.logged.tariffs import CallTariffs
 from loopcost.costing.rates import service_tier_named
 from loopcost.logs.calls import IN_REGION, NO_OUTPUT, PLACEHOLDER, SUMMED, UNLINKED, Call
 from loopcost.logs.histories import gaps, histories
+from loopcost.prices.cache_rules import HOUR
 from loopcost.prices.table import STANDARD
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import Cache, Context, Mask
@@ -126,6 +127,8 @@ def histories_of(calls: list[Call], tariffs: CallTariffs) -> list[LoggedHistory]
         cache = shown if any(row.line == "cache_write" for row in table.meters) else usual
         rules = own or (tariffs.rates.tariff_of(target) if target else None)
         if rules and (policy := cache_policy(cache, rules, "session")):
+            if own and policy.ttl_seconds > HOUR:
+                prompts = _with_evictions(prompts, table.columns["cache_read"], policy.ttl_seconds)
             metered = meter(prompts, policy)
             if own and shown is None and any(metered.cache_write):  # A cache would have shown in the log.
                 cache = None
@@ -156,6 +159,16 @@ def _as_prompts(history: CallTable) -> Prompts:
         output=history.columns["output"],
         steps=range(1, len(sizes) + 1),
     )
+
+
+def _with_evictions(prompts: Prompts, reads: Sequence[int], ttl_seconds: int) -> Prompts:
+    """A long lifetime is only a maximum. A wait of over an hour that lost the prompt is taken to have outlasted it.
+
+    As part of the hit rate, that miss would count a second time on a model with a shorter lifetime.
+    """
+    rows = zip(prompts.gaps, prompts.reusable, reads, strict=True)
+    waits = [max(gap, ttl_seconds + 1) if gap > HOUR and 2 * read < sent else gap for gap, sent, read in rows]
+    return replace(prompts, gaps=waits)
 
 
 def _sent(logged: Prompts, context: Context | None, max_tool_output: int | None) -> Prompts:
