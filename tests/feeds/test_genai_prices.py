@@ -7,13 +7,13 @@ import pytest
 from genai_prices.data import providers
 
 from loopcost.core.meters import Usage
-from loopcost.feeds.bundle import new_table
 from loopcost.feeds.corrections import additions, corrections
 from loopcost.feeds.facts import with_facts_of
 from loopcost.feeds.genai_package import import_genai_package
 from loopcost.prices.catalog import BUNDLED_TABLE, bundled_catalog
 from loopcost.prices.charges import price_call, total
 from loopcost.prices.table import encode_table
+from tests.tools.bundle_prices import new_table
 
 catalog = bundled_catalog()
 THEIRS = {f"{provider.id}:{model.id}": (provider, model) for provider in providers for model in provider.models}

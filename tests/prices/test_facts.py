@@ -6,13 +6,13 @@ import pytest
 from msgspec.structs import replace
 
 from loopcost.core.refusals import Refusal
-from loopcost.feeds.bundle import new_table
 from loopcost.feeds.corrections import corrections
 from loopcost.feeds.facts import with_facts, with_facts_of
 from loopcost.feeds.genai_feed import import_genai_feed
 from loopcost.feeds.litellm import read_facts
 from loopcost.prices.sellers import is_makers_own, sellers
 from tests.support.scenarios import CACHED, CALL, PRICES, ask, codes
+from tests.tools.bundle_prices import new_table
 
 TODAY = date(2026, 12, 25)
 CHRISTMAS = replace(PRICES, today=TODAY)
