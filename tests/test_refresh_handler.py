@@ -201,6 +201,8 @@ def test_a_stored_table_gets_the_additions_at_its_next_refresh(feed, store, monk
     feed.update(OPENROUTER)
     handler({}, None)
     assert (cost("claude-sonnet-5-6"), cost("claude-opus-5.6")) == ("2", "4")
+    Publisher(store).roll_back()
+    assert "correction" not in Publisher(store).held
 
 
 @pytest.mark.parametrize("name", ["claude-sonnet-5-6", "claude-sonnet-5.6"])

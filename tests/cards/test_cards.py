@@ -145,6 +145,11 @@ def test_a_card_states_its_caches_lifetime_and_minimum(stated, cost):
     assert (answer["cost"], "cache_rules_assumed" in codes(answer)) == (cost, False)
 
 
+def test_a_card_that_charges_for_an_hour_does_not_charge_that_by_default():
+    prices = prices_with("openai,gpt-5.4,2.5,15,0.25,5")
+    assert prices.catalog.find("gpt-5.4").tariff(prices.today).cache.lifetimes == (1800, 3600)
+
+
 def test_a_card_says_which_models_call_tools():
     prices = prices_with("acme,a,1,1,,,,,Yes", "acme,b,1,1,,,,,FALSE", "acme,c,1,1", "openai,gpt-5.4,1,1,,,,,no")
     assert [prices.catalog.find(name).model.tool_use for name in ("acme:a", "acme:b", "acme:c", "gpt-5.4")] == [

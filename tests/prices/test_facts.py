@@ -60,6 +60,19 @@ def test_a_moving_name_has_the_price_of_the_model_that_it_meant(at, cost):
     assert estimate("mistral-large-latest", at=at)["cost"] == cost
 
 
+@pytest.mark.parametrize(
+    ("model", "at", "cost"),
+    [
+        ("deepseek-reasoner", "2026-04-23T12:00:00Z", "0.055"),
+        ("deepseek-reasoner", "2026-04-24T12:00:00Z", "0.014"),
+        ("deepseek-reasoner", "2026-12-01T02:00:00Z", "0.014"),  # V4 Flash's later prices came after its last day.
+        ("deepseek-r1", "2026-04-24T12:00:00Z", "0.055"),
+    ],
+)
+def test_a_listed_name_may_move_too_and_its_snapshots_stay_behind(model, at, cost):
+    assert estimate(model, at=at)["cost"] == cost
+
+
 @pytest.mark.parametrize(("tier", "cost"), [("flex", "0.1"), ("priority", "0.36")])
 def test_geminis_flex_and_priority_tiers(tier, cost):
     assert estimate("gemini-3.1-pro-preview", service_tier=tier)["cost"] == cost  # $1 and $3.60 a million.

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from loopcost.core.meters import METERS
 from loopcost.feeds.price_list import (
     EVERY_DAY,
     REASONING_CAVEAT,
@@ -23,6 +24,13 @@ from loopcost.prices.table import ContextTier, Model, Period, Provider, Rates
 
 _PROVIDER = Provider(id="openrouter", name="OpenRouter", source="https://openrouter.ai/models")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_KEYS = {
+    "cache_read": "input_cache_read",
+    "cache_write": "input_cache_write",
+    "cache_write_1h": "input_cache_write_1h",
+    "requests": "request",
+    "web_searches": "web_search",
+}
 _Size = Annotated[int, Meta(ge=0)] | None
 
 
@@ -127,14 +135,8 @@ def _rates(name: str, pricing: dict[str, Any]) -> Rates:
     sent, written = scaled(pricing.get("prompt")), scaled(pricing.get("completion"))
     if sent is None or written is None or sent < 0 or written < 0:
         raise Skip("it has no fixed price")
-    is_storage_fee = has_storage_fee_as_write_rate(_PROVIDER.id, name)
-    return Rates(
-        input_per_mtok=sent,
-        output_per_mtok=written,
-        # This list writes 0 for a meter that a model does not have.
-        cache_read_per_mtok=scaled(pricing.get("input_cache_read")) or None,
-        cache_write_per_mtok=None if is_storage_fee else scaled(pricing.get("input_cache_write")) or None,
-        cache_write_1h_per_mtok=scaled(pricing.get("input_cache_write_1h")) or None,
-        requests_per_thousand=scaled(pricing.get("request"), 1000) or None,
-        web_searches_per_thousand=scaled(pricing.get("web_search"), 1000) or None,
-    ).checked()
+    listed = {m.rate: scaled(pricing.get(_KEYS[m.name]), m.per) for m in METERS if m.name in _KEYS}
+    if has_storage_fee_as_write_rate(_PROVIDER.id, name):
+        del listed["cache_write_per_mtok"]
+    offered = {column: rate for column, rate in listed.items() if rate}  # It writes 0 for a meter that a model lacks.
+    return Rates(input_per_mtok=sent, output_per_mtok=written, **offered).checked()

@@ -14,8 +14,8 @@ from loopcost.core.fields import Answer, TokenTotal, doc, unit
 Writes = Literal["by_lifetime", "charged", "free", "as_listed"]
 HOUR = 3600
 TWELVE_HOURS = 12 * HOUR
-_DAY = 24 * HOUR
-_HALF_AN_HOUR = HOUR // 2  # OpenAI's day is a maximum, and a plan need not count on it.
+DAY = 24 * HOUR
+HALF_AN_HOUR = HOUR // 2  # OpenAI's day is a maximum, and a plan need not count on it.
 _EVERYTHING = ("lifetimes", "minimum_tokens", "block_tokens")
 
 
@@ -41,7 +41,7 @@ class CacheRule(Answer, frozen=True, cache_hash=True):
 
     def takes(self, lifetime: int) -> bool:
         """Whether a request may state this lifetime."""
-        is_shorter_plan = self.lifetimes == (_DAY,) and lifetime == _HALF_AN_HOUR
+        is_shorter_plan = self.lifetimes == (DAY,) and lifetime == HALF_AN_HOUR
         return lifetime in self.lifetimes or self.takes_any_lifetime or is_shorter_plan
 
 
@@ -86,7 +86,7 @@ def cache_rule(provider: str, name: str) -> CacheRule:
     lasts_a_day = entry.for_a_day and provider in entry.sellers and re.search(entry.for_a_day, name)
     return CacheRule(
         writes=writes,
-        lifetimes=(_DAY,) if lasts_a_day else entry.lifetimes,
+        lifetimes=(DAY,) if lasts_a_day else entry.lifetimes,
         minimum_tokens=minimum,
         block_tokens=entry.block_tokens,
         assumed=assumed,

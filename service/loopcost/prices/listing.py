@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from loopcost.core.money import plain
 from loopcost.core.refusals import Unpriceable, quoted
 from loopcost.core.warnings import CostWarning
-from loopcost.prices.cache_rules import HOUR, CacheRule, cache_rule
+from loopcost.prices.cache_rules import DAY, HALF_AN_HOUR, HOUR, CacheRule, cache_rule
 from loopcost.prices.table import STANDARD, Model, PeakHours, Period, Rates
 from loopcost.prices.tariff import Moment, Tariff
 
@@ -104,7 +104,8 @@ def _cache_of(model: Model, rates: Rates) -> CacheRule:
         rule = replace(rule, writes="by_lifetime")
     elif model.is_from_card and rule.writes == "free" and rates.cache_write_per_mtok is not None:
         rule = replace(rule, writes="as_listed")
-    usual = model.cache_ttl_seconds or rule.lifetimes[0]
+    # A free day cannot be the usual cache of a listing that charges for an hour.
+    usual = model.cache_ttl_seconds or (HALF_AN_HOUR if priced and rule.lifetimes == (DAY,) else rule.lifetimes[0])
     if rule.writes == "by_lifetime" or model.cache_ttl_seconds:
         rule = _stating(rule, lifetimes=tuple(sorted({usual, *priced})))
     elif longer := sorted(seconds for seconds in priced if seconds > max(HOUR, usual)):
