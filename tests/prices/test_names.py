@@ -143,9 +143,10 @@ def test_a_card_for_a_maker_prices_its_names_and_no_other_sellers():
 def test_a_makers_discount_that_misses_a_resellers_listing_is_said_to():
     terms = {"discount_percent": {"anthropic": 15}}
     assert codes(ask("estimate", model="anthropic/claude-sonnet-4.6", requests=CALL, terms=terms)) == [
-        "discount_not_applied"
+        "discount_unused",
+        "discount_not_applied",
     ]
-    assert codes(ask("estimate", model="gpt-5.4", requests=CALL, terms=terms)) == []
+    assert codes(ask("estimate", model="gpt-5.4", requests=CALL, terms=terms)) == ["discount_unused"]
 
 
 def test_names_resolve_against_the_first_releases_table_too():

@@ -33,6 +33,7 @@ _ANY_TIMES_INPUT = (Decimal("0.02"), 500)
 _SMALLEST_THRESHOLD = 2_000
 
 _T = TypeVar("_T")
+_Outcomes = dict[str, list[tuple[str, bool]]]  # For each change: the seller of each model open to it, and if it hit.
 _Move = tuple[str, Decimal, Decimal]  # A figure's name, and its value before and after.
 
 
@@ -44,7 +45,7 @@ def sellers_at_fault(old: Sequence[Model], new: Sequence[Model], origin: str, to
     pairs = [(model, now) for model in own if (now := after.get(model.id.lower()))]
     arrivals = [model for key, model in after.items() if key not in before]
     faults = _in_another_currency(pairs, today) | _odd_arrivals(arrivals, own)
-    outcomes: dict[str, list[tuple[str, bool]]] = defaultdict(list)
+    outcomes: _Outcomes = defaultdict(list)
     for model in own:
         outcomes[_DROPPED].append((model.provider, model.id.lower() not in after))
     for key, now in after.items():
@@ -55,7 +56,8 @@ def sellers_at_fault(old: Sequence[Model], new: Sequence[Model], origin: str, to
             faults[now.provider] = f"{now.name}: {reason}"
         for change, has_it in _large_changes(was, now, moves, today) if was else ():
             outcomes[change].append((now.provider, has_it))
-    return dict(sorted(_with_many_hit(faults, outcomes).items()))
+    on_sale = Counter(model.provider for model in own if model.can_be_bought(today))
+    return dict(sorted(_with_many_hit(faults, outcomes, on_sale).items()))
 
 
 def _figures(periods: Iterable[Period]) -> dict[str, Decimal]:
@@ -193,18 +195,18 @@ def _parts(model: Model, day: date, today: date) -> set[str]:
     }
 
 
-def _with_many_hit(faults: dict[str, str], outcomes: dict[str, list[tuple[str, bool]]]) -> dict[str, str]:
+def _with_many_hit(faults: dict[str, str], outcomes: _Outcomes, on_sale: Counter[str]) -> dict[str, str]:
     """A change is a fault when it hits most of a seller's models, or a good part of the other sellers' together."""
     counted = [
         (change, Counter(seller for seller, has_it in models if has_it), Counter(seller for seller, _ in models))
         for change, models in sorted(outcomes.items())
     ]
-    alone, sold = dict(faults), Counter(seller for seller, _ in outcomes[_DROPPED])
+    alone = dict(faults)
     for change, hit, exposed in counted:
         for seller, count in hit.items():
-            # Three are enough where they are all that it could hit, or half of what the seller has.
-            is_small = count == exposed[seller] or 2 * count >= sold[seller]
-            enough = min(_SEVERAL, sold[seller]) if change == _DROPPED else _FEW if is_small else _SEVERAL
+            # Three are enough where they are all that it could hit, or half of what the seller has on sale.
+            is_small = count == exposed[seller] or 2 * count >= on_sale[seller]
+            enough = min(_SEVERAL, exposed[seller]) if change == _DROPPED else _FEW if is_small else _SEVERAL
             if count >= enough and 2 * count > exposed[seller]:
                 alone.setdefault(seller, f"{count:,} of {exposed[seller]:,} models {change}")
     together: dict[str, str] = {}
