@@ -24,7 +24,7 @@ def source():
 
 def test_every_registered_code_is_used(source):
     texts = {node.value for node in source if isinstance(node, ast.Constant)}
-    assert sorted((WARNINGS.keys() | REFUSALS.keys()) - texts) == []
+    assert sorted((WARNINGS.keys() | REFUSALS.keys()) - texts) == ["budget_counts_median"]  # A released code stays.
 
 
 def test_every_code_that_is_written_out_in_the_source_is_registered(source):

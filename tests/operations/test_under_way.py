@@ -192,3 +192,9 @@ def test_nor_a_task_that_outgrows_the_window():
     session = SIZES | {"steps_range": [100, 900], "output_tokens_per_step": 1900, "context": compact}
     for option in options(session, HAIKU).values():
         assert option["costs_more"] or not {"range_exceeds_window", "context_window_exceeded"} & set(codes(option))
+
+
+def test_a_summary_is_as_large_as_the_presets_agent_writes_it():
+    compact = {"type": "compact", "trigger_tokens": 160_000, "summary_tokens": 14_000}
+    session = {"preset": "claude-code", "context": compact, "so_far": LONG["so_far"]}
+    assert "14,000-token summary" in options(session)["compact_now"]["summary"]

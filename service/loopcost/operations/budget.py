@@ -26,7 +26,6 @@ from loopcost.simulation.session import Plan, plan_of
 from loopcost.simulation.status_line import plan_status_line
 
 SolveFor = Literal["steps", "per_day", "per_month", "users"]
-COUNTS_MEDIAN = "budget_counts_median"
 _ONE = {"steps": "one step", "per_day": "one run a day", "per_month": "one run a month", "users": "one user"}
 _PASSES = 2 * (MAX_STEPS.bit_length() + 4)
 _MAX_LATER_WORK = 300_000

@@ -17,7 +17,7 @@ from loopcost.operations.advice.schema import Advice, AdviceRequest, Assumptions
 from loopcost.operations.advice.search import AgentSearch, Trial, moved
 from loopcost.operations.answers import PricesUsed
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.scenario.schema import Scenario
+from loopcost.scenario.schema import Compact, Scenario
 from loopcost.simulation.session import Plan
 
 # Pricing the scenario and each of its options whole is about as much work as this many estimates.
@@ -40,7 +40,7 @@ def advise(request: AdviceRequest, prices: PriceSnapshot, limits: Limits = LOCAL
     base = quote(request, costing, tariff)
     workload = base.workload
     workload.check_work(limits, _ANSWERS * workload.work_of_an_answer)
-    assume = request.assume or Assumptions()
+    assume = request.assume or _assumptions(workload.scenario)
     if assume.notes_model is not None:
         costing.rates.tariff(assume.notes_model, "assume.notes_model")
     searches = [AgentSearch(agent, costing, tariff, assume) for agent in agents_of(workload.scenario)]
@@ -70,9 +70,17 @@ def compacting_now(scenario: Scenario, prices: PriceSnapshot) -> Option | None:
     base = quote(scenario, costing, costing.rates.tariff(scenario.model))
     agents = list(agents_of(base.workload.scenario))
     plans = [stream.work for stream in base.workload.streams if isinstance(stream.work, Plan)]
-    moves = tuple(compact_now_moves(plans, Assumptions()))
+    moves = tuple(compact_now_moves(plans, _assumptions(base.workload.scenario)))
     trials = [Trial(agent=agent, moves=moves, saving=ZERO) for agent in agents]
     return _option("compact_now", trials, base, len(agents)) if moves else None
+
+
+def _assumptions(scenario: Scenario) -> Assumptions:
+    """A preset knows how much its agent's summaries really hold."""
+    session = scenario.session
+    if session and session.preset and isinstance(session.context, Compact):
+        return Assumptions(summary_tokens=session.context.summary_tokens)
+    return Assumptions()
 
 
 def _option(change: Change, trials: list[Trial], base: Quote, agents: int) -> Option:
