@@ -1,7 +1,7 @@
 """Requests and logs with their right answers, kept as data in cases/.
 
 `expect` maps a dotted path in the answer to its value, and `warning` is a code that must be present. With
-`or_floor`, an answer that is marked as a floor is right too.
+`or_floor`, an answer that is marked as a floor is right too. `args` are more flags for `usage`.
 """
 
 import json
@@ -61,6 +61,8 @@ def test_usage(api, cli, tmp_path, case):
     for name, text in texts.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    check(json.loads(cli("usage", tmp_path, "--json").stdout), case)
+    check(json.loads(cli("usage", tmp_path, "--json", *case.get("args", ())).stdout), case)
+    flags = [flag.removeprefix("--") for flag in case.get("args", ())]
+    query = dict(zip(flags[::2], flags[1::2], strict=True))
     for order in (texts.values(), reversed(texts.values())):
-        check(api.post("/usage", content="".join(order)).json(), case)
+        check(api.post("/usage", params=query, content="".join(order)).json(), case)

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.logs.samples import MODEL, SAMPLES, STANDARD, TOKENS
-from tests.support.records import claude, lines
+from tests.support.records import NOON, claude, lines
 
 GOOD = claude("good", "other", model=MODEL, input_tokens=1000)  # It costs 0.0025.
 each_sample = pytest.mark.parametrize("name", SAMPLES)
@@ -54,6 +54,7 @@ def test_a_clean_log_is_priced_with_no_warning(usage, name):
 def test_a_log_is_read_the_same_after_one_of_any_other_format(usage, name):
     for other in SAMPLES:
         with_other_ids = re.sub(r'("(?:id|\w+(?:Id|ID|_id))": ")(?!gpt|openai)', r"\1other-", lines(*SAMPLES[other]))
+        with_other_ids = with_other_ids.replace(str(NOON), str(NOON + 1))
         report = usage(with_other_ids.encode(), *SAMPLES[name], model=MODEL)
         assert (Decimal(report["cost"]), report["warnings"]) == (cost_of(other) + cost_of(name), []), other
 

@@ -11,6 +11,7 @@ from loopcost.core.meters import Usage
 SUPERSEDED = 1 << 0  # Another record counts this call, or it is free. The row only keeps its copies from counting.
 NO_COUNTS = 1 << 1  # The call ran, and its record has no counts. A copy may have them.
 SUMMARY = 1 << 2  # A run's own total, which counts only if no call of its session is logged.
+INHERITED = 1 << 18  # A fork copied it from its parent, whose own record is preferred.
 # These say how it is priced.
 SUMMED = 1 << 3  # Its record sums many calls, so its counts are no prompt size. Only its `band` picks a tier.
 IN_REGION = 1 << 4  # It was kept in a region whose surcharge is known.
@@ -65,8 +66,12 @@ class Span(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     id: str
     parent: str = ""
     conversation: str = ""
+    user: str = ""
     is_tool: bool = False
-    call: Call | None = None
+    calls: list[Call] = []  # Its own comes last, after those that the seller made for it, such as a compaction.
+    library: str = ""  # That wrote it.
+    name: str = ""
+    during: tuple[float, float] | None = None  # In seconds since 1970.
 
 
 class LoggedSession(Struct, frozen=True):

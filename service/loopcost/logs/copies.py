@@ -2,13 +2,15 @@
 
 import sqlite3
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from zlib import crc32
 
-from loopcost.logs.calls import PLACEHOLDER, SUPERSEDED, TOOL_FEE, Call
+from msgspec.structs import replace
+
+from loopcost.logs.calls import INHERITED, PLACEHOLDER, SUPERSEDED, TOOL_FEE, UNLINKED, Call
 from loopcost.logs.findings import Findings
 
 _HASHES_IN_MEMORY = 400_000
@@ -79,6 +81,22 @@ def rows_of_copies(database: sqlite3.Connection, rows: Iterable[tuple[int, Call]
     database.execute("DROP TABLE records")
 
 
+def without_retold_calls(calls: list[Call]) -> list[Call]:
+    """A session's telemetry tells its transcript's calls again, under other ids. Only the telemetry names the user."""
+    events = [call for call in calls if call.flags & UNLINKED]
+    if len(events) in (0, len(calls)):
+        return calls
+    unmatched: defaultdict[tuple[int, int], list[Call]] = defaultdict(list)
+    for event in reversed(events):
+        unmatched[event.prompt, event.cache_read].append(event)
+    kept = []
+    for call in (call for call in calls if not call.flags & UNLINKED):
+        if twins := unmatched[call.prompt, call.cache_read]:
+            call = replace(call, output=max(call.output, twins.pop().output), flags=call.flags & ~PLACEHOLDER)
+        kept.append(replace(call, user=events[0].user))
+    return [*kept, *chain.from_iterable(unmatched.values())]
+
+
 def _are_two_calls(at: int | None, prompt: int, later: int | None, later_prompt: int) -> bool:
     """A server may use an id again. A copy keeps its prompt count, or is written while the reply streams."""
     if at is None or later is None or not (prompt and later_prompt):
@@ -90,4 +108,4 @@ def _rank(call: Call) -> int:
     if call.flags & SUPERSEDED:
         return _OUTRANKS_ALL
     details = bool(call.model) + (not call.flags & PLACEHOLDER) + bool(call.flags & TOOL_FEE)
-    return 4 * (call.prompt + call.output + call.web_searches) + details
+    return 8 * (call.prompt + call.output + call.web_searches) + 2 * details + (not call.flags & INHERITED)

@@ -1,155 +1,261 @@
-"""What formats share about counts: which are inside which, and how to notice one that no reader knows."""
+"""The one reading of a call's usage, whichever seller wrote it and whichever tool passed it on.
 
+`sorted_counts` finds what each name means, and `counted` puts each token on one meter. A count with a name that is not
+in the table puts its call in doubt.
+"""
+
+import functools
 import re
-from collections.abc import Iterator
-from typing import Any, Generic, TypeVar, get_args
+from decimal import Decimal, InvalidOperation
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from loopcost.logs.calls import NO_OUTPUT, TOOL_FEE, UNKNOWN_COUNTS, Call
-from loopcost.logs.fields import Unreadable, decoder
+from loopcost.core.fields import MAX_TOKENS
+from loopcost.core.meters import METERS
+from loopcost.logs.calls import IN_REGION, MEDIA, NO_COUNTS, NO_OUTPUT, OTHER_REGION, TOOL_FEE, UNKNOWN_COUNTS, Call
+from loopcost.logs.fields import Unreadable, dollars
 from loopcost.logs.findings import Findings
 
-_S = TypeVar("_S", bound=Struct)
+Counts = dict[str, Any]  # By meaning. Each meter's name is one.
 MAX_USAGE_BYTES = 1 << 16
-_REMEMBERED_SHAPES = 200
-_NUMBER_FIELD = re.compile(rb'"([^"\\]{1,60})"\s*:\s*"?\d')
-_BILLED = re.compile(rb"(?i)token|cache|requests|quer(y|ies)|search|calls|count|units|sources|images|invocation")
 
-# The end of a key about tokens or money, before a number, an object or an attribute's value. Each pattern starts with
-# plain letters, which makes the search fast.
-_KEY_ENDS = (rb"oken", rb"OKEN", rb"sage(?<=[uU]sage)", rb"eval_count", rb"cost", rb"Cost")
-_VALUE = rb'[\w.]{0,40}+(\\*+)"\s*+(?::\s*+\\*"?[0.]*+[1-9]|:\s*+\{\s*+\\*"|,\s*+"(?:value|type|sum|histogram|unit)")'
-_COUNT_KEYS = [re.compile(end + _VALUE) for end in _KEY_ENDS]
-_MOST_LOOKALIKES = 50_000  # Past this, a record is taken to hold counts, so that no search is long.
-_KEY = re.compile(rb'"([\w. -]*)\\*"')
-_ABOUT_USAGE = re.compile(rb"(?i)token|usage|eval_count|cost")
-_NO_USAGE = re.compile(
-    rb"(?i)max|limit|budget|remaining|window|expir|_ids?$|per_|price|^(pre|post)tokens"
-    rb"|(^|access|auth|refresh|session|page|next|continuation)_?token$"
-)
+# A name is read as a set of words, so `cache_read_input_tokens` and `cacheReadTokens` are both "cache read".
+_COUNTS = {
+    "input": ("input",),
+    "cache_read": ("cache", "cache read"),
+    "cache_write": ("cache write",),  # Of every lifetime.
+    "cache_write_1h": ("1h", "cache 1h", "cache write 1h"),
+    "cache_write_12h": ("12h", "cache write 12h", "cache write ttl 12h"),
+    "output": ("output",),
+    "web_searches": ("web search", "web search requests", "server tool use web search requests", "search queries"),
+    "short_write": ("5m", "cache 5m", "cache write 5m", "cache write 30m", "cache write ttl 30m"),
+    "uncached": ("uncached", "no cache", "cache miss"),
+    "reasoning": ("reasoning",),
+    "tool_input": ("tool", "tool use"),
+    "total": ("total",),
+    "tool_fee": ("code execution", "code execution requests", "code interpreter", "file search", "file search calls"),
+    "cost": ("cost",),
+    "cost_in_ticks": ("cost in usd ticks",),
+    "upstream_cost": ("cost upstream inference",),
+}
+_SETTINGS = {
+    "tier": ("service tier", "service tier type", "traffic type"),
+    "speed": ("speed",),
+    "latency": ("performance config latency",),
+    "region": ("inference geo",),
+    "search_size": ("search context size",),
+    "own_key": ("is byok",),
+}
+# These go by any one word. The first are parts of other counts, or are free, or are no counts at all.
+_BY_ONE_WORD = {
+    "ignored": "text document unspecified prediction initial fetch "
+    "cost costs price time ms latency duration per rate ratio percent max limit remaining",
+    "media": "audio image images video",
+    "tool_fee": "grounding",
+}
+_FREE = {frozenset(name.split()) for name in ("tool search requests", "server tool use tool search requests")}
+_SYNONYMS = {
+    **{"prompt": "input", "completion": "output", "candidates": "output", "cached": "cache", "hit": "read"},
+    **{"creation": "write", "thought": "reasoning", "thoughts": "reasoning", "thinking": "reasoning"},
+}
+_FILLERS = {"token", "tokens", "count", "details", "num", "usage", "content", "ephemeral", "experimental"}
+_SIDES = {"input", "output", "total"}
+_WORD = re.compile(r"[A-Z]?[a-z]+|\d+[a-z]*|[A-Z]+(?![a-z])")
+_MEANINGS = {frozenset(name.split()): meaning for meaning, names in (_COUNTS | _SETTINGS).items() for name in names}
+_NUMBERS = {*_COUNTS, "media"}
 
-
-class UsageDecoder(Generic[_S]):
-    """Decodes a record's `usage`, and finds the counts in it that the type has no field for."""
-
-    def __init__(self, usage_type: type[_S], harmless: str = "") -> None:
-        """`harmless` names the counts that are parts of others, or are not billed."""
-        self._decode = decoder(usage_type).decode
-        self._known = {name.encode() for name in (*_field_names(usage_type, set()), *harmless.split())}
-        self._unknown_by_shape: dict[bytes, list[bytes]] = {}
-
-    def decode(self, usage: Raw) -> _S:
-        if len(usage) > MAX_USAGE_BYTES:
-            raise Unreadable("its counts are too long")
-        try:
-            return self._decode(usage)
-        except msgspec.ValidationError as error:
-            raise Unreadable(f"its counts are malformed ({error})") from None
-
-    def fields(self, usage: Raw) -> dict[str, Any]:
-        """Its fields as they are written, once they are known to be sound."""
-        self.decode(usage)
-        return msgspec.json.decode(usage, type=dict[str, Any])
-
-    def doubts(self, usage: Raw, findings: Findings) -> int:
-        """The flag for an unknown count that is not zero, or 0."""
-        text = bytes(usage)
-        shape = text.translate(None, b"0123456789")  # A log has few shapes, so each is searched only once.
-        if (names := self._unknown_by_shape.get(shape)) is None:
-            if len(self._unknown_by_shape) > _REMEMBERED_SHAPES:
-                self._unknown_by_shape.clear()
-            names = [name for name in _NUMBER_FIELD.findall(text) if name not in self._known and _BILLED.search(name)]
-            names = self._unknown_by_shape[shape] = names[:20]
-        for name in names:
-            if re.search(rb'"%b"\s*:\s*"?[0.]*[1-9]' % re.escape(name), text):
-                findings.note_unknown_count(name.decode(errors="replace"))
-                return UNKNOWN_COUNTS
-        return 0
-
-
-def _field_names(annotation: Any, seen: set[type]) -> Iterator[str]:
-    if isinstance(annotation, type) and issubclass(annotation, Struct) and annotation not in seen:
-        seen.add(annotation)
-        for field in msgspec.structs.fields(annotation):
-            yield field.encode_name
-            yield from _field_names(field.type, seen)
-    for inner in get_args(annotation):
-        yield from _field_names(inner, seen)
+_AS_STATED = [meter.name for meter in METERS if meter.name not in ("input", "output", "cache_write")]
+_LONGER_WRITES = {meter.name for meter in METERS if meter.lifetime}
+_IN_PROMPT = {meter.name for meter in METERS if meter.in_prompt}
+_NOT_PLAIN = {*_SETTINGS, "cost", "cost_in_ticks", "upstream_cost", "media", "tool_fee", "unknown"}
+_REGIONS = {"": 0, "global": 0, "not_available": 0, "us": IN_REGION}
+_TICK = Decimal("1e-10")  # xAI's unit of cost.
+_MOST_IN_A_SUM = 1000 * MAX_TOKENS
+_decode = msgspec.json.Decoder(dict[str, Any] | None, float_hook=Decimal).decode
 
 
-def holds_counts(data: bytes, *, in_strings: bool = True) -> bool:
-    """Whether bytes of any shape have token counts or a cost. `in_strings` also finds JSON that is quoted in JSON."""
-    for pattern in _COUNT_KEYS:
-        for seen, found in enumerate(pattern.finditer(data)):
-            if seen > _MOST_LOOKALIKES:
-                return True
-            key = _KEY.match(data, max(data.rfind(b'"', max(found.start() - 80, 0), found.start()), 0))
-            if key and (in_strings or not found[1]) and _ABOUT_USAGE.search(key[1]) and not _NO_USAGE.search(key[1]):
-                return True
-    return False
+class Layout(Struct, frozen=True, kw_only=True):
+    """Which counts a format keeps outside its input and its output."""
 
-
-def search_fee(model: str) -> int:
-    """The flag for a model that searches the web on every call, for a fee that its counts do not show."""
-    return TOOL_FEE if "-search-" in model or model.endswith(":online") else 0
-
-
-class Counts(Struct, kw_only=True, gc=False):
-    """A call's counts as a tool states them. Tools differ on which are inside which, and a stated total tells."""
-
-    input: int | None = None
-    output: int | None = None
-    total: int | None = None
-    cache_read: int = 0
-    cache_write: int = 0
-    cache_write_1h: int = 0  # The parts of `cache_write` with a longer lifetime.
-    cache_write_12h: int = 0
-    reasoning: int = 0
-    cache_is_in_input: bool = True  # What is assumed where the counts themselves do not tell.
-    reasoning_is_in_output: bool = True
+    cache_is_apart: bool = False
+    reasoning_is_apart: bool = False
+    tool_input_is_apart: bool = False
+    total_tells: bool = True  # Whether a stated total overrules the first two. Gateways and tools mix them up.
     rest_is_reasoning: bool = False  # Whether tokens that show only in the total are reasoning.
 
-    def onto(self, call: Call) -> Call:
-        """Put each token on one meter."""
-        if self.input is None:
-            raise Unreadable("it has no input count")
-        longer = self.cache_write_1h + self.cache_write_12h
-        written = max(self.cache_write, longer)
-        cached, output, reasoning = self.cache_read + written, self.output or 0, self.reasoning
-        cache_apart, reasoning_apart, rest = self._layout(self.input, output, cached)
-        if cached > self.input and not cache_apart:
-            raise Unreadable("it caches more tokens than it sends")
-        flags = call.flags | (NO_OUTPUT if self.output is None else 0)
-        if reasoning_apart:
-            output += reasoning
-        if rest and self.rest_is_reasoning and not flags & (UNKNOWN_COUNTS | NO_OUTPUT):
-            output, reasoning = output + rest, reasoning + rest
-        elif rest and not flags & NO_OUTPUT:
-            flags |= UNKNOWN_COUNTS
-        return replace(
-            call,
-            flags=flags,
-            input=self.input if cache_apart else self.input - cached,
-            cache_read=self.cache_read,
-            cache_write=written - longer,
-            cache_write_12h=self.cache_write_12h,
-            cache_write_1h=self.cache_write_1h,
-            output=output,
-            reasoning=min(reasoning, output),
-        )
 
-    def _layout(self, sent: int, output: int, cached: int) -> tuple[bool, bool, int]:
-        """Whether the cache and the reasoning are counted apart, and how much of the total is then unexplained."""
-        cache_apart = not self.cache_is_in_input
-        reasoning_apart = not self.reasoning_is_in_output or self.reasoning > output
-        if not self.total:
-            return cache_apart, reasoning_apart, 0
-        beyond = self.total - sent - output
-        for cache in (cache_apart, not cache_apart):
-            for reasoning in (reasoning_apart, not reasoning_apart):
-                if beyond == cache * cached + reasoning * self.reasoning:
-                    return cache or cached > sent, reasoning or self.reasoning > output, 0
-        return cache_apart, reasoning_apart, max(beyond - cache_apart * cached - reasoning_apart * self.reasoning, 0)
+ANTHROPIC = BEDROCK = Layout(cache_is_apart=True, total_tells=False)
+OPENAI = Layout()
+OPENAI_CHAT = Layout(rest_is_reasoning=True)  # Gemini's thoughts show only in its total.
+GEMINI = Layout(reasoning_is_apart=True, tool_input_is_apart=True, rest_is_reasoning=True)
+
+
+def usage_in(data: Raw | bytes | str) -> dict[str, Any]:
+    if len(data) > MAX_USAGE_BYTES:
+        raise Unreadable("its counts are too long")
+    try:
+        return _decode(data) or {}
+    except msgspec.ValidationError as error:
+        raise Unreadable(f"its counts are malformed ({error})") from None
+
+
+def sorted_counts(usage: dict[str, Any]) -> Counts:
+    counts: Counts = {}
+    _sort(usage, "", counts)
+    return counts
+
+
+def _sort(usage: dict[str, Any], prefix: str, counts: Counts) -> None:
+    for key, value in usage.items():
+        if type(value) is int and value >= 0 and (meaning := _meaning(prefix + key)) in _NUMBERS:
+            if value >= counts.get(meaning, 0):  # One count may come under two names.
+                counts[meaning] = value
+        elif type(value) is dict:
+            _sort(value, f"{prefix}{key}.", counts)
+        elif type(value) is list:
+            _sort_list(prefix + key, value, counts)
+        elif value is not None:
+            _sort_other(prefix + key, value, counts)
+
+
+def _sort_list(name: str, parts: list[Any], counts: Counts) -> None:
+    """Sellers list a count's parts by lifetime, modality or kind. A plain message only repeats the whole."""
+    for part in parts:
+        label = part.get("ttl") or part.get("modality") or part.get("type") if isinstance(part, dict) else None
+        if label != "message":
+            _sort({f"{name}.{label or ''}": part}, "", counts)
+
+
+def _sort_other(name: str, value: object, counts: Counts) -> None:
+    meaning, number = _meaning(name), _number(value)
+    if meaning in _SETTINGS:
+        counts[meaning] = str(value)[:100]
+    elif number is None:
+        if meaning in _COUNTS and isinstance(value, str) and value:
+            counts.setdefault("unknown", name)
+    elif meaning in _NUMBERS:
+        is_money = "cost" in meaning
+        if not (is_money or (0 <= number <= _MOST_IN_A_SUM and number == int(number))):
+            raise Unreadable("a count is not a whole number from 0 up")
+        counts[meaning] = max(number if is_money else int(number), counts.get(meaning, 0))
+    elif number and not meaning:
+        counts.setdefault("unknown", name)
+
+
+def _number(value: object) -> Decimal | None:
+    """Data tools write a count as 12.0 or "12"."""
+    try:
+        number = Decimal(str(value))
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
+
+
+@functools.lru_cache(2000)
+def _meaning(name: str) -> str:
+    words = {_SYNONYMS.get(word, word) for word in map(str.lower, _WORD.findall(name[:200]))} - _FILLERS
+    core = frozenset(words - _SIDES or words - {"total"} or words)
+    if name == "tokens":  # Of an embedding.
+        return "input"
+    by_one_word = (meaning for meaning, marks in _BY_ONE_WORD.items() if not core.isdisjoint(marks.split()))
+    return "ignored" if core in _FREE else _MEANINGS.get(core) or next(by_one_word, "")
+
+
+def counted(call: Call, counts: Counts, layout: Layout, findings: Findings) -> Call:
+    """The call with its counts, and with the tier, the region, the cost and the doubts that they show."""
+    if (sent := counts.get("input")) is None:
+        raise Unreadable("it has no input count")
+    if tool_input := counts.get("tool_input", 0):
+        sent += tool_input * layout.tool_input_is_apart
+        counts = counts if layout.tool_input_is_apart else {"unknown": "tool use tokens"} | counts
+    if not _NOT_PLAIN.isdisjoint(counts):
+        call = _with_settings(call, counts, findings)
+    meters = {name: count for name in _AS_STATED if (count := counts.get(name))}
+    if written := max(counts.get("cache_write", 0), counts.get("short_write", 0)):
+        longer = sum(count for name, count in meters.items() if name in _LONGER_WRITES)
+        meters["cache_write"] = max(written - longer, counts.get("short_write", 0))
+    cached = sum([count for name, count in meters.items() if name in _IN_PROMPT])
+    output, reasoning = counts.get("output", 0), counts.get("reasoning", 0)
+    cache_is_apart, reasoning_is_apart, rest = _layout_shown(
+        layout, counts.get("total"), sent, cached, output, reasoning
+    )
+    if cached > sent and not cache_is_apart:
+        raise Unreadable("it caches more tokens than it sends")
+    if max(sent, cached, output, reasoning, rest, *meters.values()) > (_MOST_IN_A_SUM if call.is_sum else MAX_TOKENS):
+        raise Unreadable("a count is out of range")
+    flags = call.flags | _search_fee(call.model) | (0 if "output" in counts or "embed" in call.model else NO_OUTPUT)
+    output += reasoning * reasoning_is_apart
+    if rest and layout.rest_is_reasoning and not flags & (UNKNOWN_COUNTS | NO_OUTPUT):
+        output, reasoning = output + rest, reasoning + rest
+    elif rest and not flags & NO_OUTPUT:
+        flags |= UNKNOWN_COUNTS
+    sent -= 0 if cache_is_apart else cached
+    return replace(call, flags=flags, input=sent, output=output, reasoning=min(reasoning, output), **meters)
+
+
+def counted_loosely(call: Call, counts: Counts, findings: Findings, *, parts_are_apart: bool = False) -> Call:
+    """For tracing tools, which log a call even when they have no counts, and do not keep to their own rule."""
+    if "input" not in counts or not any(counts.get(name) for name in (*_IN_PROMPT, "output")):
+        return replace(call, flags=call.flags | NO_COUNTS)
+    written = max(counts.get("cache_write", 0), sum(counts.get(name, 0) for name in ("short_write", *_LONGER_WRITES)))
+    layout = Layout(
+        # Some pass Anthropic's input count on as it is.
+        cache_is_apart=parts_are_apart or counts.get("cache_read", 0) + written > counts["input"],
+        reasoning_is_apart=parts_are_apart,
+        rest_is_reasoning="gemini" in call.model.lower(),
+    )
+    return counted(call, counts, layout, findings)
+
+
+def _layout_shown(
+    layout: Layout, total: int | None, sent: int, cached: int, output: int, reasoning: int
+) -> tuple[bool, bool, int]:
+    """Whether the cache and the reasoning are counted apart, and how much of the total is then unexplained."""
+    cache_is_apart = layout.cache_is_apart
+    reasoning_is_apart = layout.reasoning_is_apart or (layout.total_tells and reasoning > output)
+    if not total:
+        return cache_is_apart, reasoning_is_apart, 0
+    beyond = total - sent - output
+    for cache in (cache_is_apart, not cache_is_apart) if layout.total_tells else ():
+        for thoughts in (reasoning_is_apart, not reasoning_is_apart):
+            if beyond == cache * cached + thoughts * reasoning:
+                return cache or cached > sent, thoughts or reasoning > output, 0
+    return cache_is_apart, reasoning_is_apart, max(beyond - cache_is_apart * cached - reasoning_is_apart * reasoning, 0)
+
+
+def _with_settings(call: Call, counts: Counts, findings: Findings) -> Call:
+    flags = call.flags | _REGIONS.get(counts.get("region", ""), OTHER_REGION) | (MEDIA if counts.get("media") else 0)
+    if counts.get("tool_fee") or counts.get("search_size", "low") != "low":  # A larger search has a larger fee.
+        flags |= TOOL_FEE
+    if unknown := counts.get("unknown"):
+        flags |= UNKNOWN_COUNTS
+        findings.note_unknown_count(unknown)
+    return replace(
+        call, flags=flags, service_tier=_tier(call, counts), reported_cost=_cost(counts) or call.reported_cost
+    )
+
+
+def _tier(call: Call, counts: Counts) -> str:
+    if counts.get("speed") == "fast":
+        return "fast"
+    if counts.get("latency") == "optimized":
+        return "latency-optimized"
+    tier: str = counts.get("tier", "").lower().removeprefix("on_demand").lstrip("_")  # As Vertex AI writes it.
+    return call.service_tier if not tier or tier.endswith("unspecified") else tier
+
+
+def _cost(counts: Counts) -> Decimal | None:
+    """With a key of their own, OpenRouter's customers pay the seller, and a fee to OpenRouter."""
+    cost, ticks, upstream = (Decimal(counts.get(name, 0)) for name in ("cost", "cost_in_ticks", "upstream_cost"))
+    if 0 < ticks < 10**20:
+        return dollars(ticks * _TICK)
+    paid_upstream = dollars(upstream) if counts.get("own_key") == "True" else None
+    return paid_upstream + (dollars(cost) or 0) if paid_upstream else dollars(cost)
+
+
+def _search_fee(model: str) -> int:
+    """The flag for a model that searches the web on every call, for a fee that its counts do not show."""
+    return TOOL_FEE if "-search-" in model or model.endswith(":online") else 0

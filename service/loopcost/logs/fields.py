@@ -2,10 +2,10 @@
 
 import functools
 import operator
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from types import UnionType
-from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, overload
 
 import msgspec
 from msgspec import Meta, Raw, Struct
@@ -24,6 +24,7 @@ _LAST_SECOND = 253402128000  # Late in the year 9999, and a valid day in every t
 _UNIQUE_ID_LENGTH = 20
 _MAX_DOLLARS = 10**9
 _S = TypeVar("_S", bound=Struct)
+_T = TypeVar("_T")
 
 
 class Fields(Struct, gc=False):
@@ -34,7 +35,11 @@ class Unreadable(ValueError):
     """A record that should hold a call's counts, and does not."""
 
 
-def decoder(record_type: type[_S]) -> msgspec.json.Decoder[_S]:
+@overload
+def decoder(record_type: type[_T]) -> msgspec.json.Decoder[_T]: ...
+@overload
+def decoder(record_type: UnionType) -> msgspec.json.Decoder[Any]: ...
+def decoder(record_type: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(record_type, strict=False)  # Data tools write a count as 12.0 or "12".
 
 
@@ -67,6 +72,10 @@ def seconds(timestamp: Timestamp) -> int | None:
     if not 0 <= timestamp <= _LAST_SECOND:
         raise Unreadable("its time is out of range")
     return int(timestamp)
+
+
+def day_of(at: int) -> date:
+    return datetime.fromtimestamp(at, UTC).date()
 
 
 def dollars(amount: Decimal | None) -> Decimal | None:

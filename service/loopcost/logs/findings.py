@@ -47,6 +47,7 @@ class Findings(Struct):
     formats: set[str] = field(default_factory=set)
     from_claude_folder: bool = False  # Some files are in Claude Code's own folder, where it deletes old ones.
     compacted: set[str] = field(default_factory=set)
+    just_compacted: set[str] = field(default_factory=set)  # Their main agent has made no call since.
     parents: dict[str, str | None] = field(default_factory=dict)  # Of each session that can be forked.
     reported_costs: dict[str, Decimal] = field(default_factory=dict)  # By session, in US dollars.
     subagents_started: dict[str, str] = field(default_factory=dict)  # With the session that started each.
@@ -58,6 +59,10 @@ class Findings(Struct):
 
     def note_unknown_count(self, name: str) -> None:
         self.unknown_count = self.unknown_count or name[:60]
+
+    def note_compaction(self, session: str, thread: str = "") -> None:
+        self.compacted.add(session)
+        self.just_compacted.update(() if thread else [session])
 
     def note_reported_cost(self, session: str, cost: Decimal) -> None:
         """It is a running total, so the largest is the last."""
@@ -88,6 +93,7 @@ class Findings(Struct):
         self.note_unknown_count(later.unknown_count)
         self.formats |= later.formats
         self.compacted |= later.compacted
+        self.just_compacted |= later.just_compacted
         self.parents |= {session: parent or self.parents.get(session) for session, parent in later.parents.items()}
         for session, cost in later.reported_costs.items():
             self.note_reported_cost(session, cost)

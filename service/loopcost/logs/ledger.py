@@ -9,21 +9,24 @@ from decimal import localcontext
 from functools import cached_property, partial
 from itertools import chain, compress, groupby, islice
 from operator import attrgetter, itemgetter
+from pathlib import Path
+from typing import IO
 
 import msgspec
 from msgspec import Struct
 
+from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import EXACT, ZERO
 from loopcost.core.refusals import Invalid, Refusal
 from loopcost.core.words import how_many
 from loopcost.logs import copies
 from loopcost.logs.calls import NO_COUNTS, SUMMARY, SUPERSEDED, TOOL_FEE, Call, LoggedSession, Span
 from loopcost.logs.findings import Findings, LeftOut
-from loopcost.logs.input.reading import FileReader
+from loopcost.logs.input.reading import Advance, FileReader
 from loopcost.logs.periods import Period
 from loopcost.logs.reader import Entry
 from loopcost.logs.selection import EVERYTHING, Selection
-from loopcost.logs.traces import calls_of_trace
+from loopcost.logs.traces import calls_without_twins, spans_that_count
 
 # A session with more calls than this is handed over in parts, which share its name.
 _PIECE = 25_000
@@ -80,12 +83,12 @@ class Ledger:
     def __exit__(self, *_: object) -> None:
         self._database.close()
 
-    def add(self, name: str, lines: Iterable[bytes]) -> None:
-        """Read a file that is in memory, as its lines."""
-        self.add_file(name, [b"\n".join(line.rstrip(b"\n") for line in lines)])
-
-    def add_file(self, name: str, chunks: Iterable[bytes], max_records: int | None = None) -> None:
-        self.add_pieces(pack(FileReader(name, self._selection.unmarked, self.findings, max_records).entries(chunks)))
+    def add_file(
+        self, name: str, source: Path | IO[bytes], limits: Limits = LOCAL_LIMITS, advance: Advance | None = None
+    ) -> None:
+        self.add_pieces(
+            pack(FileReader(name, self._selection.unmarked, self.findings, limits).entries(source, advance))
+        )
 
     def add_pieces(self, pieces: Iterable[Piece]) -> None:
         execute = self._database.execute
@@ -118,7 +121,7 @@ class Ledger:
 
     @cached_property
     def _rows_that_count(self) -> bytearray:
-        self.add_pieces(pack(self._calls_of_traces()))
+        self.add_pieces(pack(calls_without_twins(self._database, self._spans_that_count())))
         is_shared = copies.rows_with_a_shared_hash(self._hashes, self._rows)
         counts = bytearray(b"\1") * self._rows
         if any(is_shared):
@@ -135,11 +138,11 @@ class Ledger:
     def _hashes(self) -> Iterator[bytes]:
         return map(itemgetter(0), self._database.execute("SELECT hashes FROM hashes ORDER BY rowid"))
 
-    def _calls_of_traces(self) -> Iterator[Call]:
+    def _spans_that_count(self) -> Iterator[Span]:
         rows = self._database.execute("SELECT trace, spans FROM spans ORDER BY trace, rowid")
         for _, own in groupby(rows, itemgetter(0)):
             packed = [spans for _, spans in own]
-            yield from calls_of_trace(partial(_unpack_spans, packed), self.findings)
+            yield from spans_that_count(partial(_unpack_spans, packed), self.findings)
 
     def _why_empty(self) -> Refusal:
         findings, period = self.findings, self._selection.period
@@ -154,7 +157,9 @@ class Ledger:
             detail += f" The token counts of {how_many(count, 'call')} are not logged."
         for misses, noun in ((findings.unreadable, "line"), (findings.passed_over, "file")):
             detail += f" {misses.sentences(noun)}" if misses.count else ""
-        advice = "" if self._rows else " Give an agent's sessions, traces, or API replies with their `usage`, as JSON."
+        advice = (
+            "" if self._rows else " Give an agent's sessions, traces, API replies with their `usage`, or an export."
+        )
         return Invalid("no_calls", detail + advice, "body")
 
 
@@ -218,6 +223,8 @@ class _SessionParts:
         return kept
 
     def _part(self, calls: list[Call], is_last: bool) -> LoggedSession:
+        if self._findings.formats >= {"claude-code", "claude-code-events"}:
+            calls = copies.without_retold_calls(calls)
         calls.sort(key=lambda call: (call.thread, call.at or 0))
         uncut = LoggedSession(name=self._name, calls=self._uncut, reported_cost=self._reported_cost)
         return LoggedSession(

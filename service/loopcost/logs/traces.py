@@ -1,8 +1,11 @@
 """Choose the spans of a trace whose calls count. A span above others that have counts usually only repeats them."""
 
+import sqlite3
 from array import array
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
+import msgspec
 from msgspec.structs import replace
 
 from loopcost.core.refusals import TooLarge
@@ -15,6 +18,7 @@ _NEAR_ANCESTORS = 20
 _COMPARED_SPANS = 20
 _STEP, _TOOL, _CALL, _SUM = range(4)  # What a span is.
 _REPEATS, _COUNTS, _MAY_REPEAT = range(3)  # What is decided about one that has counts.
+_decode_span = msgspec.msgpack.Decoder(Span).decode
 
 
 class _Tree:
@@ -39,8 +43,9 @@ class _Tree:
             self._parents[own] = self._number(span.parent)
         if span.is_tool:
             self._kinds[own] = _TOOL
-        if (call := span.call) and _tokens(call) > self.tokens[own]:  # A span may be exported twice.
-            self.tokens[own], self._kinds[own] = _tokens(call), _SUM if call.is_sum or span.is_tool else _CALL
+        if _tokens(span) > self.tokens[own]:  # A span may be exported twice.
+            call = span.calls[-1]
+            self.tokens[own], self._kinds[own] = _tokens(span), _SUM if call.is_sum or span.is_tool else _CALL
             self._replies[own] = hash(call.key) if call.key else 0
             self._models[own] = self._model_names.setdefault(call.model, call.model.lower())
 
@@ -109,34 +114,73 @@ class _Tree:
         return span != _NONE and self.verdicts[span] != _REPEATS
 
 
-def calls_of_trace(read_spans: Callable[[], Iterable[Span]], findings: Findings) -> Iterator[Call]:
-    """The spans are read twice, so that their calls need not all be in memory."""
-    tree, conversation = _Tree(), ""
+def spans_that_count(read_spans: Callable[[], Iterable[Span]], findings: Findings) -> Iterator[Span]:
+    """Those of one trace. They are read twice, so that their calls need not all be in memory."""
+    tree, conversation, user = _Tree(), "", ""
     for span in read_spans():
-        conversation = conversation or span.conversation
+        conversation, user = conversation or span.conversation, user or span.user
         if span.id:
             tree.add(span)
     tree.decide()
     findings.incomplete_traces += tree.lacks_spans
     is_taken = bytearray(len(tree.tokens))
-    for span in read_spans():
-        if (call := span.call) is None:
-            continue
-        may_repeat = call.is_sum and tree.roots > 1  # With a link missing, a sum may be of spans that count too.
+    for span in (span for span in read_spans() if span.calls):
+        may_repeat = span.calls[-1].is_sum and tree.roots > 1  # With a link missing, it may sum spans that count too.
         if (number := tree.numbers.get(span.id)) is not None:
-            if is_taken[number] or not _counts(tree, number, call):
+            if is_taken[number] or not _counts(tree, number, span):
                 continue
             is_taken[number] = True
             may_repeat |= tree.verdicts[number] == _MAY_REPEAT
-        flags = call.flags | (MAYBE_TWICE if may_repeat else 0)
-        yield replace(call, session=span.conversation or conversation or span.trace, flags=flags)
+        session, flags = span.conversation or conversation or span.trace, MAYBE_TWICE if may_repeat else 0
+        calls = [
+            replace(call, session=session, user=span.user or user, flags=call.flags | flags) for call in span.calls
+        ]
+        yield replace(span, calls=calls)
 
 
-def _counts(tree: _Tree, number: int, call: Call) -> bool:
+def calls_without_twins(database: sqlite3.Connection, spans: Iterable[Span]) -> Iterator[Call]:
+    """Two libraries may each log one call, side by side or in two traces, with equal counts and one within the other.
+
+    Where the spans do not name their libraries, two of different names are both priced, and put in doubt.
+    """
+    database.execute("CREATE TABLE counted (tokens, start, end, span)")
+    rows = ((_tokens(span), *(span.during or (None, None)), msgspec.msgpack.encode(span)) for span in spans)
+    database.executemany("INSERT INTO counted VALUES (?, ?, ?, ?)", rows)
+    dropped, doubted = set(), set()
+    earlier: deque[tuple[int, Span]] = deque(maxlen=_COMPARED_SPANS)
+    shared = "SELECT tokens FROM counted WHERE tokens AND start GROUP BY tokens HAVING count(*) > 1"
+    alike = f"SELECT rowid, span FROM counted WHERE start AND tokens IN ({shared}) ORDER BY tokens, start, end DESC"
+    for row, packed in database.execute(alike):
+        inner = _decode_span(packed)
+        if twin := next((pair for pair in earlier if _are_twins(pair[1], inner)), None):
+            earlier.remove(twin)
+            if inner.library and twin[1].library:  # The one that knows more of the cache is kept.
+                dropped.add(twin[0] if twin[1].calls[-1].input >= inner.calls[-1].input else row)
+            else:
+                doubted.add(row)
+        else:
+            earlier.append((row, inner))
+    for row, packed in database.execute("SELECT rowid, span FROM counted ORDER BY rowid"):
+        for call in () if row in dropped else _decode_span(packed).calls:
+            yield replace(call, flags=call.flags | MAYBE_TWICE) if row in doubted else call
+
+
+def _are_twins(outer: Span, inner: Span) -> bool:
+    first, second = outer.calls[-1], inner.calls[-1]
+    return (
+        (outer.library != inner.library if outer.library and inner.library else outer.name != inner.name)
+        and (first.prompt, first.output) == (second.prompt, second.output)
+        and bool(outer.during and inner.during and inner.during[1] <= outer.during[1])
+        and not (first.key and second.key)  # Their replies' ids then tell.
+        and (first.model in second.model or second.model in first.model)
+    )
+
+
+def _counts(tree: _Tree, number: int, span: Span) -> bool:
     if tree.tokens[number]:
-        return tree.verdicts[number] != _REPEATS and _tokens(call) == tree.tokens[number]
-    return bool(call.flags & NO_COUNTS) and not tree.branches[number] and not tree.is_counted_above(number)
+        return tree.verdicts[number] != _REPEATS and _tokens(span) == tree.tokens[number]
+    return bool(span.calls[-1].flags & NO_COUNTS) and not tree.branches[number] and not tree.is_counted_above(number)
 
 
-def _tokens(call: Call) -> int:
-    return call.prompt + call.output
+def _tokens(span: Span) -> int:
+    return sum([call.prompt + call.output for call in span.calls]) if span.calls else 0

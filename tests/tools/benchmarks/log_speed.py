@@ -1,5 +1,6 @@
 """The rows of `make bench` about logs. Alone: `python -m tests.tools.benchmarks.log_speed [MEGABYTES]`."""
 
+import io
 import os
 import random
 import shutil
@@ -21,7 +22,7 @@ _random = random.Random(1)
 
 def _price(lines):
     with Ledger() as ledger:
-        ledger.add_file("log", lines)
+        ledger.add_file("log", io.BytesIO(b"".join(lines)))
         usage(UsageRequest(), PRICES, ledger)
 
 

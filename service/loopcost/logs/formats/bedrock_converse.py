@@ -5,37 +5,19 @@ Their input count leaves out the cached tokens. A reply does not name its model,
 
 from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 import msgspec
 from msgspec import Raw, field
 from msgspec.structs import replace
 
-from loopcost.logs.calls import TOOL_FEE, UNLINKED, Call
-from loopcost.logs.counts import Counts, UsageDecoder
-from loopcost.logs.fields import ABSENT, Count, Fields, Name, Timestamp, Unreadable, decoder, reply_key, seconds
-from loopcost.logs.named_counts import with_named_counts
-from loopcost.logs.reader import UNKNOWN_SHAPE, Entry, FormatReader
+from loopcost.logs.calls import NO_COUNTS, REGION_NOT_LOGGED, TOOL_FEE, UNLINKED, Call
+from loopcost.logs.counts import BEDROCK, OPENAI, OPENAI_CHAT, counted, counted_loosely, sorted_counts, usage_in
+from loopcost.logs.fields import ABSENT, Fields, Name, Timestamp, decoder, reply_key, seconds
+from loopcost.logs.formats import anthropic
+from loopcost.logs.reader import Entry, FormatReader, format_of
 
-
-class _CacheDetail(Fields, rename="camel"):
-    ttl: Name | None = None
-    input_tokens: Count = 0
-
-
-class _Usage(Fields, rename="camel"):
-    input_tokens: Count | None = None
-    output_tokens: Count | None = None
-    total_tokens: Count | None = None
-    cache_read_input_tokens: Count | None = None
-    cache_write_input_tokens: Count | None = None
-    cache_details: list[_CacheDetail] | None = None
-    cached_input_tokens: Raw = ABSENT  # Vercel's AI SDK has the other names too, and counts differently.
-    input_token_details: Raw = ABSENT
-
-
-class _Setting(Fields):
-    type: Name | None = None
-    latency: Name | None = None
+_LAYOUTS = {"bedrock-converse": BEDROCK, "openai-chat": OPENAI_CHAT, "openai-responses": OPENAI}
 
 
 class _Router(Fields, rename="camel"):
@@ -56,16 +38,20 @@ class _Sdk(Fields, rename="pascal"):
     headers: _Headers | None = field(default=None, name="HTTPHeaders")
 
 
-class _Record(Fields, rename="camel"):
+class _Reply(Fields, rename="camel"):
+    type: str | None = None
     usage: Raw = ABSENT
     metadata: Raw = ABSENT
+    service_tier: Any = None
+    performance_config: Any = None
+    trace: _Trace | None = None
+
+
+class _Record(_Reply, rename="camel"):
     model_id: Name | None = None
     model: Name | None = None
     request_id: Name | None = None
     timestamp: Timestamp = None
-    service_tier: _Setting | None = None
-    performance_config: _Setting | None = None
-    trace: _Trace | None = None
     sdk: _Sdk | None = field(default=None, name="ResponseMetadata")
     schema_type: str | None = None
     error_code: str | None = None
@@ -77,77 +63,75 @@ class _Invocation(Fields):
 
 
 _decode = decoder(_Record).decode
+_decode_reply = decoder(_Reply).decode
+_decode_events = decoder(list[Raw]).decode
 _decode_invocation = decoder(_Invocation).decode
-_decode_count = msgspec.json.Decoder(Count | None, strict=False).decode
-_USAGE = UsageDecoder(_Usage, harmless="cacheReadInputTokenCount cacheWriteInputTokenCount")
 
 
 class Reader(FormatReader):
-    usage_marks = ("inputTokens",)
-
     def read(self, data: bytes) -> Sequence[Entry] | None:
         record = _decode(data)
         if record.schema_type == "ModelInvocationLog":
             return self._read_invocation(record, _decode_invocation(data))
-        if record.usage == ABSENT and bytes(memoryview(record.metadata)[:1]) == b"{":
-            event = _decode(record.metadata)
-            record = replace(record, usage=event.usage, service_tier=event.service_tier, trace=event.trace)
-        if record.usage == ABSENT or self.file.format_of(record.usage) != "bedrock-converse":
-            return None
-        return [self._read_reply(record)]
+        reply = _unwrapped(record)
+        return [self._read_reply(record, reply)] if format_of(reply.usage) == "bedrock-converse" else None
 
-    def _read_reply(self, record: _Record) -> Call:
-        usage = _USAGE.decode(record.usage)
-        if usage.cached_input_tokens != ABSENT or usage.input_token_details != ABSENT:
-            raise Unreadable(UNKNOWN_SHAPE)
-        call = self._call(record, usage.input_tokens)
-        call = replace(call, flags=call.flags | _USAGE.doubts(record.usage, self.file.findings))
-        cached = (usage.cache_read_input_tokens or 0) + (usage.cache_write_input_tokens or 0)
-        return Counts(
-            input=usage.input_tokens,
-            output=usage.output_tokens,
-            # Some models' totals leave the cache out, though it is not inside their input either.
-            total=usage.total_tokens if not cached else None,
-            cache_read=usage.cache_read_input_tokens or 0,
-            cache_write=usage.cache_write_input_tokens or 0,
-            cache_write_1h=sum(detail.input_tokens for detail in usage.cache_details or () if detail.ttl == "1h"),
-            cache_is_in_input=False,
-        ).onto(call)
+    def _read_reply(self, record: _Record, reply: _Reply) -> Call:
+        settings = {"serviceTier": reply.service_tier, "performanceConfig": reply.performance_config}
+        counts = sorted_counts(usage_in(reply.usage) | settings)
+        call = self._call(record, reply.trace, counts.get("input", 0))
+        return counted(call, counts, _LAYOUTS[format_of(reply.usage)], self.file.findings)
 
     def _read_invocation(self, record: _Record, invocation: _Invocation) -> Sequence[Call]:
-        body = invocation.output.get("outputBodyJson", ABSENT)
-        try:  # The reply itself, where it is logged, also has the lifetimes and the tier.
-            reply = _decode(body)
-        except msgspec.ValidationError:
-            reply = _Record()
-        shape = self.file.format_of(reply.usage)
-        if shape == "bedrock-converse":
-            return [self._read_reply(replace(record, usage=reply.usage, service_tier=reply.service_tier))]
+        """The model's own reply, where it is logged, also has the lifetimes, the tier and any extra calls."""
         fields = invocation.input | invocation.output
-        named = {name: _decode_count(value) or 0 for name, value in fields.items() if "token" in name.lower()}
-        call = self._call(record, named.get("inputTokenCount"))
-        if shape == "anthropic":
-            calls = self.file.reader("anthropic").read_unmarked(bytes(body)) or ()
-            return [replace(c, at=call.at, model=call.model, seller="aws") for c in calls if isinstance(c, Call)]
-        if record.error_code and not any(named.values()):
-            return ()
-        return [with_named_counts(call, named, self.file.findings, parts_are_apart=True)]
+        counts = sorted_counts({name: msgspec.json.decode(v) for name, v in fields.items() if "token" in name.lower()})
+        call = self._call(record, None, counts.get("input", 0))
+        events = _events(fields.get("outputBodyJson", ABSENT))
+        for reply in (_unwrapped(event) for _, event in reversed(events)):
+            if format_of(reply.usage) in _LAYOUTS:
+                return [self._read_reply(record, reply)]
+        if events and (events[0][1].type == "message_start" or format_of(events[0][1].usage) == "anthropic"):
+            reader = anthropic.Reader(self.file)
+            calls = [*(each for data, _ in events for each in reader.read(data) or ()), *reader.finish()]
+            if calls and calls[-1].output >= counts.get("output", 0):  # A long stream's log may be cut short.
+                return [_on_bedrock(each, call, calls[-1].model) for each in calls]
+        call = counted_loosely(call, counts, self.file.findings, parts_are_apart=True)
+        return () if record.error_code and call.flags & NO_COUNTS else [call]
 
-    def _call(self, record: _Record, prompt: int | None) -> Call:
-        sdk, trace, at = record.sdk or _Sdk(), record.trace or _Trace(), seconds(record.timestamp)
+    def _call(self, record: _Record, trace: _Trace | None, prompt: int) -> Call:
+        sdk, trace, at = record.sdk or _Sdk(), trace or _Trace(), seconds(record.timestamp)
         if at is None and sdk.headers and sdk.headers.date:
             at = seconds(parsedate_to_datetime(sdk.headers.date).isoformat())
-        tier = record.service_tier.type if record.service_tier else None
-        if record.performance_config and record.performance_config.latency == "optimized":
-            tier = "latency-optimized"
         routed = trace.prompt_router.invoked_model_id if trace.prompt_router else None
         return Call(
             session=self.file.name,
-            key=reply_key(record.request_id or sdk.request_id, prompt or 0, at),
+            key=reply_key(record.request_id or sdk.request_id, prompt, at),
             at=at,
             model=routed or record.model_id or record.model or "",
-            service_tier=tier or "standard",
             flags=UNLINKED | (TOOL_FEE if trace.guardrail != ABSENT else 0),
             project=self.file.project,
             seller="aws",
         )
+
+
+def _unwrapped(reply: _Reply) -> _Reply:
+    """The last event of a stream has its usage in `metadata`."""
+    is_event = reply.usage == ABSENT and bytes(memoryview(reply.metadata)[:1]) == b"{"
+    return _decode_reply(reply.metadata) if is_event else reply
+
+
+def _events(body: Raw) -> list[tuple[bytes, _Reply]]:
+    """A streamed reply is logged as a list. Each model has a shape of its own, and most hold no usage."""
+    try:
+        parts = _decode_events(body) if bytes(memoryview(body)[:1]) == b"[" else [body]
+        return [(bytes(part), _decode_reply(part)) for part in parts if b'"usage"' in bytes(part)]
+    except msgspec.ValidationError:
+        return []
+
+
+def _on_bedrock(call: Call, invoked: Call, answered_by: str) -> Call:
+    """The invoked id names the region. An advisor's model has no such id."""
+    if call.model != answered_by:
+        return replace(call, at=invoked.at, seller="aws")
+    return replace(call, at=invoked.at, seller="aws", model=invoked.model, flags=call.flags & ~REGION_NOT_LOGGED)

@@ -8,21 +8,14 @@ from msgspec.structs import replace
 
 from loopcost.core.money import EXACT, ZERO
 from loopcost.logs.calls import NO_COUNTS, SUMMARY, SUMMED, TOOL_FEE, Call
-from loopcost.logs.fields import ABSENT, Count, Fields, Folder, Name, Timestamp, Total, decoder, dollars, seconds
+from loopcost.logs.counts import ANTHROPIC, Counts, counted, sorted_counts, usage_in
+from loopcost.logs.fields import ABSENT, Fields, Folder, Name, Timestamp, decoder, dollars, seconds
 from loopcost.logs.formats.anthropic import Message, calls_of
 from loopcost.logs.reader import Entry, FormatReader, LogFile, nothing_in
 
 _REMEMBERED_LINES = 50_000
 _TYPES = {"assistant", "user", "system", "progress", "result", "cost-state", "stream_event", "attachment"}
 _BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation"}
-
-
-class _ModelTotals(Fields, rename="camel"):
-    input_tokens: Total = 0
-    output_tokens: Total = 0
-    cache_read_input_tokens: Total = 0
-    cache_creation_input_tokens: Total = 0
-    web_search_requests: Count = 0
 
 
 class _Totals(Fields):
@@ -32,7 +25,7 @@ class _Totals(Fields):
     timestamp: Timestamp = None
     total_cost_usd: Decimal | None = None
     state_cost_usd: Decimal | None = field(default=None, name="totalCostUSD")
-    by_model: dict[Name, _ModelTotals] | None = field(default=None, name="modelUsage")
+    by_model: dict[Name, Raw] | None = field(default=None, name="modelUsage")
     usage: Raw = ABSENT
 
 
@@ -98,10 +91,7 @@ class Reader(FormatReader):
         if kind == "user" and (record.uuid or record.tool_use_result):
             result = record.tool_use_result
             return self._read_result(record, result) if isinstance(result, _ToolResult) else ()
-        return self._read_other(record, data)
-
-    def read_unmarked(self, data: bytes) -> Sequence[Entry] | None:
-        return self.file.reader("anthropic").read_unmarked(data)
+        return self._read_other(record, thread, data)
 
     def _read_reply(self, record: _Record, thread: str, data: bytes) -> Sequence[Entry]:
         message, last = record.message, self._last
@@ -124,18 +114,20 @@ class Reader(FormatReader):
         findings.formats.add("claude-code")
         if thread:
             findings.subagents_read.add(thread)
+        elif findings.just_compacted:
+            findings.just_compacted.discard(self._session)
         if record.cost_usd:
             calls[-1] = replace(calls[-1], reported_cost=dollars(record.cost_usd))
         return calls
 
-    def _read_other(self, record: _Record, data: bytes) -> Sequence[Entry]:
+    def _read_other(self, record: _Record, thread: str, data: bytes) -> Sequence[Entry]:
         if record.type in ("result", "cost-state"):
             return self._read_totals(_decode_totals(data), is_result=record.type == "result")
         if record.data and isinstance(inner := record.data.message, _Record):  # A subagent's progress.
             is_reply = inner.type == "assistant"
             return self._read_reply(inner, record.data.agent_id or "progress", data) if is_reply else ()
         if record.subtype == "compact_boundary":
-            self.file.findings.compacted.add(self._session)
+            self.file.findings.note_compaction(self._session, thread)
         # Claude Code's own notes and stream events repeat counts that the replies have.
         return () if record.uuid or record.subtype == "compact_boundary" else nothing_in(data)
 
@@ -154,13 +146,12 @@ class Reader(FormatReader):
         at = seconds(totals.timestamp)
         summary = Call(session=session, family=session, at=at, flags=SUMMARY | SUMMED, project=self._project)
         if totals.by_model:
-            return [_summed(summary, f"{run}/{model}", model, counts) for model, counts in totals.by_model.items()]
+            sums = {replace(summary, key=f"{run}/{model}", model=model): raw for model, raw in totals.by_model.items()}
+            return [counted(call, _counts(usage), ANTHROPIC, findings) for call, usage in sums.items()]
         if totals.usage == ABSENT:
             return ()
-        call = calls_of(Message(stop_reason="end_turn", usage=totals.usage), session, "", at, self._project, findings)[
-            -1
-        ]
-        return [replace(call, flags=call.flags | SUMMARY | SUMMED)] if call.prompt else ()
+        call = counted(summary, _counts(totals.usage), ANTHROPIC, findings)
+        return [call] if call.prompt else ()
 
     def _read_result(self, record: _Record, result: _ToolResult) -> Sequence[Call]:
         """A subagent's counts are in its own log, which is another file. Those of a web search are in none."""
@@ -187,14 +178,5 @@ class Reader(FormatReader):
         return thread
 
 
-def _summed(summary: Call, key: str, model: str, counts: _ModelTotals) -> Call:
-    return replace(
-        summary,
-        key=key,
-        model=model,
-        input=counts.input_tokens,
-        cache_read=counts.cache_read_input_tokens,
-        cache_write=counts.cache_creation_input_tokens,
-        output=counts.output_tokens,
-        web_searches=counts.web_search_requests,
-    )
+def _counts(total: Raw) -> Counts:
+    return {"input": 0, "output": 0} | sorted_counts(usage_in(total) | {"iterations": None, "contextWindow": None})

@@ -5,19 +5,22 @@ from collections.abc import Sequence
 from msgspec import UNSET, Raw, Struct, UnsetType
 from msgspec.structs import astuple, replace
 
-from loopcost.core.fields import MAX_TOKENS
 from loopcost.logs.calls import NO_COUNTS, RUNNING_TOTAL, SUMMARY, SUMMED, SUPERSEDED, TOOL_FEE, Call
-from loopcost.logs.counts import Counts, UsageDecoder
+from loopcost.logs.counts import Layout, counted, sorted_counts, usage_in
 from loopcost.logs.fields import ABSENT, Fields, Folder, Name, Timestamp, Total, Unreadable, decoder, seconds
-from loopcost.logs.reader import Entry, FormatReader, LogFile, nothing_in
+from loopcost.logs.formats.openai import Item
+from loopcost.logs.reader import Entry, FormatReader, LogFile, format_of, nothing_in
 
 _REMEMBERED_CALLS = 10_000
 _TYPES = {"session_meta", "turn_context", "compacted", "token_usage_record", "event_msg", "response_item"}
 _PRINTED_TYPES = {"thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed"}
 _TIERS = {"fast": "priority"}  # Codex's own name for what OpenAI bills as priority.
+_LAYOUT = Layout(total_tells=False)
 
 
 class _Usage(Struct, frozen=True, gc=False):
+    """It identifies a call, or the state of a session."""
+
     input_tokens: Total
     cached_input_tokens: Total = 0
     cache_write_input_tokens: Total = 0
@@ -47,12 +50,7 @@ class _Settings(Fields):
     service_tier: Name | UnsetType | None = UNSET
 
 
-class _Typed(Fields):
-    type: str | None = None
-
-
-class _Payload(Fields):
-    type: str | None = None
+class _Payload(Item):
     id: Name | None = None
     cwd: Folder | None = None
     forked_from_id: Name | None = None
@@ -65,7 +63,6 @@ class _Payload(Fields):
     response_id: Name | None = None
     compaction_response_id: Name | None = None
     usage: Raw = ABSENT
-    action: _Typed | str | None = None
 
 
 class _Record(Fields):
@@ -76,17 +73,15 @@ class _Record(Fields):
     thread_id: Name | None = None
     model: Name | None = None
     usage: Raw = ABSENT
-    item: _Typed | None = None
+    item: Item | None = None
 
 
 _decode = decoder(_Record).decode
-_USAGE = UsageDecoder(_Usage, harmless="total_tokens")
+_decode_usage = decoder(_Usage).decode
 
 
 class Reader(FormatReader):
     """A file may hold several sessions, one after another."""
-
-    usage_marks = ("cached_input_tokens",)
 
     def __init__(self, file: LogFile) -> None:
         super().__init__(file)
@@ -106,12 +101,9 @@ class Reader(FormatReader):
             return self._read_rollout(record, record.payload, data)
         if record.type in _PRINTED_TYPES:
             return self._read_printed(record)
-        if record.usage != ABSENT and self.file.format_of(record.usage) == "codex":
+        if record.usage != ABSENT and format_of(record.usage) == "codex":
             return [self._call(record, record.usage, SUMMED)]
         return None
-
-    def read_unmarked(self, data: bytes) -> Sequence[Entry] | None:
-        return self.file.reader("openai-responses").read_unmarked(data)
 
     def _read_rollout(self, record: _Record, payload: _Payload, data: bytes) -> Sequence[Entry]:
         if record.type == "token_usage_record":
@@ -123,6 +115,7 @@ class Reader(FormatReader):
         elif record.type == "turn_context":
             self._model, self._tier = payload.model or self._model, payload.service_tier or self._thread_tier
         elif record.type == "compacted":
+            self.file.findings.just_compacted.add(self._session)
             if payload.compaction_response_id is None or payload.compaction_response_id not in self._recorded:
                 self.file.findings.compacted.add(self._session)
         elif settings := payload.thread_settings:
@@ -130,7 +123,7 @@ class Reader(FormatReader):
             if settings.service_tier is not UNSET:
                 self._tier = self._thread_tier = settings.service_tier or "standard"
         elif record.type == "response_item":
-            self._note_tool(payload.type, payload.action.type if isinstance(payload.action, _Typed) else None)
+            self._note_tool(payload)
         elif record.type != "event_msg" or not payload.type or "token" in payload.type or payload.usage != ABSENT:
             return nothing_in(data)
         return ()
@@ -147,13 +140,12 @@ class Reader(FormatReader):
         if parent or not is_copy:
             findings.parents[session] = parent or findings.parents.get(session)
         if session != self._session and not is_copy:
-            seller = payload.model_provider
-            self._start(session, f"{seller}:" if seller and seller.lower() != "openai" else "", payload.cwd)
+            seller = payload.model_provider or ""
+            self._start(session, "" if seller.lower() == "openai" else seller, payload.cwd)
 
-    def _note_tool(self, kind: str | None, action: str | None) -> None:
-        """Opening a page that a search found is not billed."""
-        self._searches += kind in ("web_search_call", "web_search") and action in (None, "search")
-        self._tool_flags |= TOOL_FEE if kind == "image_generation_call" else 0
+    def _note_tool(self, item: Item) -> None:
+        self._searches += item.is_search
+        self._tool_flags |= TOOL_FEE if item.has_fee else 0
 
     def _read_count(self, record: _Record, info: _Info) -> Sequence[Call]:
         total, before = info.total_token_usage, self._total
@@ -161,7 +153,7 @@ class Reader(FormatReader):
             raise Unreadable("it has no counts for the last call")
         if total == before:  # The event is repeated while nothing is spent.
             return ()
-        self._total, last = total, _USAGE.decode(info.last_token_usage)
+        self._total, last = total, _decode_usage(info.last_token_usage)
         if not (last.input_tokens or last.output_tokens):
             return ()
         # A fork copies its parent's calls under new times, so only the running total identifies one.
@@ -184,7 +176,7 @@ class Reader(FormatReader):
         if len(self._recorded) > _REMEMBERED_CALLS:
             self._recorded.clear()
         self._recorded.add(payload.response_id)
-        if twin := self._counted.pop(_USAGE.decode(payload.usage), None):
+        if twin := self._counted.pop(_decode_usage(payload.usage), None):
             call = replace(call, web_searches=call.web_searches + twin.web_searches, flags=call.flags | twin.flags)
             return [call, replace(twin, flags=SUPERSEDED)]
         return [call]
@@ -194,11 +186,11 @@ class Reader(FormatReader):
         if record.type == "thread.started" and record.thread_id not in (None, self._session):
             self._start(record.thread_id or "")
         elif record.type == "item.completed" and record.item:
-            self._note_tool(record.item.type, None)
+            self._note_tool(record.item)
         elif record.type == "turn.failed":
             return [Call(session=self._session, flags=NO_COUNTS | SUMMARY)]
         elif record.type == "turn.completed":
-            total, before = _USAGE.decode(record.usage), self._total
+            total, before = _decode_usage(record.usage), self._total
             goes_on = before is not None and all(map(int.__ge__, astuple(total), astuple(before)))
             has_thread = self._session != self.file.name
             self._total, self._runs = total, self._runs + (not goes_on)
@@ -208,25 +200,18 @@ class Reader(FormatReader):
             return [replace(call, key=f"run {self._runs}", family=self._session) if has_thread else call]
         return ()
 
-    def _call(self, record: _Record, raw_usage: Raw, flags: int = 0) -> Call:
-        usage = _USAGE.decode(raw_usage)
-        if not flags & SUMMED and max(astuple(usage)) > MAX_TOKENS:
-            raise Unreadable("a count is out of range")
-        model = record.model or self._model
+    def _call(self, record: _Record, usage: Raw, flags: int = 0) -> Call:
         call = Call(
             session=self._session,
             at=seconds(record.timestamp),
-            model=model and self._seller + model,
+            model=record.model or self._model,
             service_tier=_TIERS.get(self._tier, self._tier),
-            flags=flags | self._tool_flags | _USAGE.doubts(raw_usage, self.file.findings),
+            flags=flags | self._tool_flags,
             web_searches=self._searches,
             project=self._project,
+            seller=self._seller,
         )
         self._searches = self._tool_flags = 0
-        return Counts(
-            input=usage.input_tokens,
-            output=usage.output_tokens,
-            cache_read=usage.cached_input_tokens,
-            cache_write=usage.cache_write_input_tokens,
-            reasoning=min(usage.reasoning_output_tokens, usage.output_tokens),
-        ).onto(call)
+        self.file.findings.formats.add("codex")
+        self.file.findings.just_compacted.discard(self._session)
+        return counted(call, {"output": 0} | sorted_counts(usage_in(usage)), _LAYOUT, self.file.findings)

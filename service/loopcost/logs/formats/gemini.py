@@ -1,34 +1,18 @@
-"""Gemini's replies. Their prompt count includes the cached tokens, and thoughts are billed as output."""
+"""Gemini's replies, from `generateContent` and from the Interactions API.
+
+Their input count includes the cached tokens. Thoughts are billed as output, and what tools return as input.
+"""
 
 from collections.abc import Sequence
 
 from msgspec import Raw
 
-from loopcost.logs.calls import MEDIA, PLACEHOLDER, TOOL_FEE, UNLINKED, Call
-from loopcost.logs.counts import Counts, UsageDecoder
-from loopcost.logs.fields import ABSENT, Count, Fields, Name, Timestamp, decoder, in_snake_case, is_unique, seconds
-from loopcost.logs.reader import Entry, FormatReader, LogFile, nothing_in
+from loopcost.logs.calls import PLACEHOLDER, TOOL_FEE, UNLINKED, Call
+from loopcost.logs.counts import GEMINI, counted, sorted_counts, usage_in
+from loopcost.logs.fields import ABSENT, Fields, Name, Timestamp, decoder, in_snake_case, is_unique, reply_key, seconds
+from loopcost.logs.reader import Entry, FormatReader, LogFile, format_of, nothing_in
 
-_AS_TEXT = (None, "TEXT", "DOCUMENT", "MODALITY_UNSPECIFIED")
-_STANDARD = ("", "unspecified", "traffic_type_unspecified", "service_tier_unspecified")
-
-
-class _Modality(Fields, rename="camel"):
-    modality: Name | None = None
-    token_count: Count | None = None
-
-
-class _Usage(Fields, rename="camel"):
-    prompt_token_count: Count | None = None
-    cached_content_token_count: Count | None = None
-    tool_use_prompt_token_count: Count | None = None
-    candidates_token_count: Count | None = None
-    thoughts_token_count: Count | None = None
-    total_token_count: Count | None = None
-    prompt_tokens_details: list[_Modality] | None = None
-    candidates_tokens_details: list[_Modality] | None = None
-    traffic_type: Name | None = None  # Vertex AI's name for the service tier.
-    service_tier: Name | None = None
+_UNFINISHED = ("queued", "in_progress")
 
 
 class _Grounding(Fields, rename="camel"):
@@ -42,7 +26,7 @@ class _Candidate(Fields, rename="camel"):
     finish_reason: str | int | None = None
 
 
-class _Record(Fields, rename="camel"):
+class _Reply(Fields, rename="camel"):
     candidates: list[_Candidate] | None = None
     usage_metadata: Raw = ABSENT
     model_version: Name | None = None
@@ -52,60 +36,74 @@ class _Record(Fields, rename="camel"):
     timestamp: Timestamp = None
 
 
+class _Interaction(Fields):
+    id: Name | None = None
+    status: str | None = None
+    model: Name | None = None
+    agent: Name | None = None
+    created: Timestamp = None
+    timestamp: Timestamp = None
+    service_tier: Name | None = None
+    usage: Raw = ABSENT
+    interaction: "_Interaction | None" = None  # In an event of a stream.
+
+
 # The REST API's spelling, and that of google-genai's own dumps.
-_SPELLINGS = (
-    (decoder(_Record).decode, UsageDecoder(_Usage)),
-    (decoder(in_snake_case(_Record)).decode, UsageDecoder(in_snake_case(_Usage))),
-)
+_SPELLINGS = (decoder(_Reply).decode, decoder(in_snake_case(_Reply)).decode)
+_decode_interaction = decoder(_Interaction).decode
 
 
 class Reader(FormatReader):
     def __init__(self, file: LogFile) -> None:
         super().__init__(file)
         self._replies = 0  # That have ended.
+        self._started = _Interaction()  # The last event of a stream may leave out what its first one said.
 
     def read(self, data: bytes) -> Sequence[Entry] | None:
-        for decode, usage_decoder in _SPELLINGS:
-            if (record := decode(data)).usage_metadata != ABSENT:
-                return self._read_reply(record, usage_decoder) or nothing_in(data)
+        for decode in _SPELLINGS:
+            if (reply := decode(data)).usage_metadata != ABSENT:
+                return self._read_reply(reply) or nothing_in(data)
+        record = _decode_interaction(data)
+        interaction = record.interaction or record
+        if format_of(interaction.usage) == "gemini":
+            return [self._read_interaction(interaction)]
+        if record.interaction and interaction.id and interaction.usage == ABSENT:
+            self._started = interaction
+            return [*nothing_in(data), self.uncounted_call(interaction.id, seconds(interaction.created))]
         return None
 
-    def _read_reply(self, record: _Record, usage_decoder: UsageDecoder[_Usage]) -> Sequence[Call]:
-        usage = usage_decoder.decode(record.usage_metadata)
-        unknown = usage_decoder.doubts(record.usage_metadata, self.file.findings)
-        if not (unknown or usage.prompt_token_count or usage.candidates_token_count or usage.total_token_count):
+    def _read_reply(self, reply: _Reply) -> Sequence[Call]:
+        counts = {"output": 0} | sorted_counts(usage_in(reply.usage_metadata))
+        if not any(map(counts.get, ("unknown", "input", "output", "total"))):
             return ()  # Only the last chunk of a stream may have counts.
-        tier = (usage.service_tier or usage.traffic_type or "").lower().removeprefix("on_demand").lstrip("_")
-        at, key = seconds(record.create_time or record.timestamp), record.response_id
-        if not key:  # The chunks of a stream still share their prompt.
-            key = f"reply {self._replies} of {usage.prompt_token_count} tokens in {self.file.name}"
-        is_unfinished = bool(record.candidates) and not any(each.finish_reason for each in record.candidates or ())
+        at, candidates = seconds(reply.create_time or reply.timestamp), reply.candidates or ()
+        # The chunks of a stream with no id still share their prompt.
+        key = reply.response_id or f"reply {self._replies} of {counts.get('input')} tokens in {self.file.name}"
+        is_unfinished = bool(candidates) and not any(each.finish_reason for each in candidates)
         self._replies += not is_unfinished
+        groundings = (each.grounding_metadata for each in candidates if each.grounding_metadata)
+        is_grounded = any(g.web_search_queries or g.retrieval_queries or g.grounding_chunks for g in groundings)
         call = Call(
             session=self.file.name,
             key=key if is_unique(key) else f"{key}/{at}",  # The chunks of a stream differ in prompt count.
             at=at,
-            model=(record.model_version or record.model or "").removeprefix("models/"),
-            service_tier="standard" if tier in _STANDARD else tier,
-            flags=UNLINKED | _doubts(record, usage) | unknown | (PLACEHOLDER if is_unfinished else 0),
+            model=(reply.model_version or reply.model or "").removeprefix("models/"),
+            flags=UNLINKED | (TOOL_FEE if is_grounded else 0) | (PLACEHOLDER if is_unfinished else 0),
             project=self.file.project,
         )
-        sent = usage.prompt_token_count
-        counts = Counts(
-            input=None if sent is None else sent + (usage.tool_use_prompt_token_count or 0),
-            output=usage.candidates_token_count or 0,
-            total=usage.total_token_count,
-            cache_read=usage.cached_content_token_count or 0,
-            reasoning=usage.thoughts_token_count or 0,
-            reasoning_is_in_output=False,
-            rest_is_reasoning=True,
+        return [counted(call, counts, GEMINI, self.file.findings)]
+
+    def _read_interaction(self, interaction: _Interaction) -> Call:
+        counts = {"output": 0} | sorted_counts(usage_in(interaction.usage))
+        started = self._started if self._started.id == interaction.id else interaction
+        at = seconds(interaction.created or started.created or interaction.timestamp)
+        call = Call(
+            session=self.file.name,
+            key=interaction.id if started is self._started else reply_key(interaction.id, counts.get("input", 0), at),
+            at=at,
+            model=(interaction.model or started.model or interaction.agent or "").removeprefix("models/"),
+            service_tier=interaction.service_tier or started.service_tier or "standard",
+            flags=UNLINKED | (PLACEHOLDER if interaction.status in _UNFINISHED else 0),
+            project=self.file.project,
         )
-        return [counts.onto(call)]
-
-
-def _doubts(record: _Record, usage: _Usage) -> int:
-    parts = (*(usage.prompt_tokens_details or ()), *(usage.candidates_tokens_details or ()))
-    has_media = any(part.token_count and part.modality not in _AS_TEXT for part in parts)
-    groundings = (candidate.grounding_metadata for candidate in record.candidates or ())
-    is_grounded = any(g and (g.web_search_queries or g.retrieval_queries or g.grounding_chunks) for g in groundings)
-    return (MEDIA if has_media else 0) | (TOOL_FEE if is_grounded else 0)
+        return counted(call, counts, GEMINI, self.file.findings)

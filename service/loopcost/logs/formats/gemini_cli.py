@@ -9,20 +9,11 @@ from msgspec import Raw, field
 from msgspec.structs import replace
 
 from loopcost.logs.calls import NO_COUNTS, TOOL_FEE, Call
-from loopcost.logs.counts import Counts, UsageDecoder
-from loopcost.logs.fields import ABSENT, Count, Fields, Name, Timestamp, decoder, is_unique, seconds
+from loopcost.logs.counts import GEMINI, counted, sorted_counts, usage_in
+from loopcost.logs.fields import ABSENT, Fields, Name, Timestamp, decoder, is_unique, seconds
 from loopcost.logs.reader import Entry, FormatReader, LogFile, nothing_in
 
 _TOOLS_THAT_CALL_A_MODEL = ("google_web_search", "web_fetch")  # Their calls and fees are not logged.
-
-
-class _Tokens(Fields):
-    input: Count
-    output: Count = 0
-    cached: Count = 0
-    thoughts: Count = 0
-    tool: Count = 0
-    total: Count | None = None
 
 
 class _ToolCall(Fields):
@@ -47,7 +38,6 @@ class _Record(Fields, rename="camel"):
 
 
 _decode = decoder(_Record).decode
-_TOKENS = UsageDecoder(_Tokens)
 
 
 class Reader(FormatReader):
@@ -84,14 +74,4 @@ class Reader(FormatReader):
         if turn.tokens == ABSENT:  # A message that only holds the tool calls of the turn before has no thoughts.
             is_reply = turn.model and (turn.thoughts or not turn.tool_calls)
             return [replace(call, flags=NO_COUNTS)] if is_reply else ()
-        tokens = _TOKENS.decode(turn.tokens)
-        call = replace(call, flags=call.flags | _TOKENS.doubts(turn.tokens, self.file.findings))
-        counts = Counts(
-            input=tokens.input + tokens.tool,
-            output=tokens.output,
-            total=tokens.total,
-            cache_read=tokens.cached,
-            reasoning=tokens.thoughts,
-            reasoning_is_in_output=False,
-        )
-        return [counts.onto(call)]
+        return [counted(call, {"output": 0} | sorted_counts(usage_in(turn.tokens)), GEMINI, self.file.findings)]

@@ -11,8 +11,9 @@ from functools import partial
 from msgspec import Raw
 
 from loopcost.logs.calls import OWN_ESTIMATE, SUMMED, UNLINKED, Call, Span
+from loopcost.logs.counts import counted_loosely, sorted_counts
 from loopcost.logs.fields import Fields, Name, Timestamp, Total, Unreadable, decoder, dollars, in_snake_case, seconds
-from loopcost.logs.named_counts import with_named_counts
+from loopcost.logs.formats.otlp import Parameters, parameters_in
 from loopcost.logs.reader import Entry, FormatReader
 
 _CALLS = ("GENERATION", "EMBEDDING")
@@ -28,10 +29,6 @@ class _OldUsage(Fields):
     unit: Name | None = None
 
 
-class _Parameters(Fields):
-    service_tier: Name | None = None
-
-
 class _Costs(Fields):
     total: Decimal | None = None
 
@@ -43,11 +40,12 @@ class _Observation(Fields, rename="camel"):
     parent_observation_id: Name | None = None
     start_time: Timestamp = None
     session_id: Name | None = None
+    user_id: Name | None = None
     project_id: Name | None = None
     level: str | None = None
     model: Name | None = None
     provided_model_name: Name | None = None
-    model_parameters: _Parameters | str | None = None
+    model_parameters: Parameters | str | None = None  # An export has them as JSON text.
     usage_details: dict[Name, Total | None] | None = None
     usage: _OldUsage | None = None
     cost_details: _Costs | None = None
@@ -59,6 +57,8 @@ class _Trace(Fields):
     id: Name | None = None
     sessionId: Name | None = None
     session_id: Name | None = None
+    userId: Name | None = None
+    user_id: Name | None = None
     observations: list[Raw] | None = None
     trace: "_Trace | None" = None
 
@@ -70,48 +70,50 @@ _SPELLINGS = (decoder(_Observation).decode, decoder(in_snake_case(_Observation))
 class Reader(FormatReader):
     def read(self, data: bytes) -> Sequence[Entry] | None:
         if (observation := _observation(data)) is not None:
-            return [self._span(observation, "")]
+            return [self._span(observation, _Trace())]
         outer = _decode_trace(data)
         trace = outer.trace or outer
         observations = outer.observations or trace.observations
         if not observations or not trace.id or _observation(observations[0]) is None:
             return None
-        return self.file.each(observations, partial(self._read_one, session=trace.sessionId or trace.session_id or ""))
+        return self.file.each(observations, partial(self._read_one, trace=trace))
 
-    def _read_one(self, data: Raw, session: str) -> list[Span]:
+    def _read_one(self, data: Raw, trace: _Trace) -> list[Span]:
         if (observation := _observation(data)) is None:
             raise Unreadable("an observation has no type, id or trace")
-        return [self._span(observation, session)]
+        return [self._span(observation, trace)]
 
-    def _span(self, observation: _Observation, session: str) -> Span:
+    def _span(self, observation: _Observation, trace: _Trace) -> Span:
         return Span(
             trace=observation.trace_id or "",
             id=observation.id or "",
             parent=observation.parent_observation_id or "",
-            conversation=observation.session_id or session,
+            conversation=observation.session_id or trace.sessionId or trace.session_id or "",
+            user=observation.user_id or trace.userId or trace.user_id or "",
             is_tool=observation.type == "TOOL",
-            call=self._call(observation),
+            calls=self._calls(observation),
         )
 
-    def _call(self, observation: _Observation) -> Call | None:
+    def _calls(self, observation: _Observation) -> list[Call]:
         named, model = _counts(observation), observation.model or observation.provided_model_name or ""
         is_call, has_counts = observation.type in _CALLS, any(named.values())
         billed = dollars(observation.provided_cost_details.total) if observation.provided_cost_details else None
         if not has_counts and not billed and not (is_call and model and observation.level != "ERROR"):
-            return None
+            return []
         inferred = observation.cost_details.total if observation.cost_details else observation.calculated_total_cost
-        parameters = observation.model_parameters
+        asked = parameters_in(observation.model_parameters)
         call = Call(
             session="",
             at=seconds(observation.start_time),
             model=model,
-            service_tier=(parameters.service_tier if isinstance(parameters, _Parameters) else None) or "standard",
+            service_tier=asked.service_tier or "standard",
             flags=UNLINKED | (0 if is_call else SUMMED) | (0 if billed else OWN_ESTIMATE),
             project=observation.project_id or self.file.project,
             reported_cost=billed or dollars(inferred),
         )
         parts_are_apart = not any(name.startswith(_PASSED_ON) for name in named)
-        return with_named_counts(call, named if has_counts else {}, self.file.findings, parts_are_apart=parts_are_apart)
+        counts = sorted_counts(named | asked.settings)
+        return [counted_loosely(call, counts, self.file.findings, parts_are_apart=parts_are_apart)]
 
 
 def _observation(data: bytes | Raw) -> _Observation | None:

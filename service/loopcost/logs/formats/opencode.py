@@ -1,4 +1,4 @@
-"""OpenCode's sessions: an export, the files of its storage, or the events that `opencode run` prints.
+"""OpenCode's sessions: an export, its store or its storage files, or the events that `opencode run` prints.
 
 Input leaves out the cached tokens. Reasoning is inside output up to version 1.3, and apart from it since 1.4.
 """
@@ -10,29 +10,21 @@ from decimal import Decimal
 from msgspec import Raw, field
 from msgspec.structs import replace
 
-from loopcost.logs.calls import NO_COUNTS, OWN_ESTIMATE, Call
-from loopcost.logs.counts import Counts, UsageDecoder
-from loopcost.logs.fields import ABSENT, Count, Fields, Folder, Name, decoder, dollars, reply_key, seconds
-from loopcost.logs.reader import Entry, FormatReader, LogFile, nothing_in
+from loopcost.logs.calls import NO_COUNTS, OWN_ESTIMATE, SUPERSEDED, Call
+from loopcost.logs.counts import Layout, counted, sorted_counts, usage_in
+from loopcost.logs.fields import ABSENT, Fields, Folder, Name, decoder, dollars, reply_key, seconds
+from loopcost.logs.reader import Entry, FormatReader, nothing_in
 
 _FIRST_WITH_REASONING_APART = (1, 4)
 
 
-class _Cache(Fields):
-    read: Count = 0
-    write: Count = 0
-
-
-class _Tokens(Fields):
-    input: Count
-    output: Count
-    reasoning: Count = 0
-    total: Count | None = None
-    cache: _Cache | None = None
-
-
-class _Time(Fields):
+class Time(Fields):
     created: float | None = None
+
+
+class _Model(Fields):
+    id: Name | None = None
+    providerID: Name | None = None
 
 
 class _Path(Fields):
@@ -47,7 +39,7 @@ class _State(Fields):
     metadata: _TaskMetadata | None = None
 
 
-class _Info(Fields, rename=lambda name: re.sub("_id$", "ID", name)):
+class Info(Fields, rename=lambda name: re.sub("_id$", "ID", name)):
     """A session, a message or a part of one."""
 
     id: Name | None = None
@@ -61,102 +53,108 @@ class _Info(Fields, rename=lambda name: re.sub("_id$", "ID", name)):
     type: str | None = None
     model_id: Name | None = None
     provider_id: Name | None = None
+    model: _Model | str | None = None  # Version 2 has it in place of those two.
     path: _Path | str | None = None
-    time: _Time | None = None
+    time: Time | None = None
     tokens: Raw = ABSENT
     cost: Decimal | None = None
     tool: str | None = None
     state: _State | None = None
 
 
-class _Record(_Info):
-    info: _Info | None = None
+class _Record(Info):
+    info: Info | None = None
     messages: list[Raw] | None = None
-    parts: list[_Info] = field(default_factory=list)
-    part: _Info | None = None
+    parts: list[Info] = field(default_factory=list)
+    part: Info | None = None
     timestamp: float | None = None
 
 
 _decode = decoder(_Record).decode
-_TOKENS = UsageDecoder(_Tokens)
 
 
 class Reader(FormatReader):
-    def __init__(self, file: LogFile) -> None:
-        super().__init__(file)
-        self._session = _Info()
-
     def read(self, data: bytes) -> Sequence[Entry] | None:
         record = _decode(data)
-        if record.info and record.info.id and record.messages is not None:
-            self._session = record.info
-            self.file.findings.subagents_read.add(record.info.id)
-            return self.file.each(record.messages, self._read_exported)
+        if (session := record.info) and session.id and record.messages is not None:
+            self.file.findings.subagents_read.add(session.id)
+            return self.file.each(record.messages, lambda message: self._read_exported(session, bytes(message)))
         if record.info and record.info.session_id and record.info.role:
-            return self._read_message(record.info, record.parts, data)
+            return self.read_message(Info(), record.info, record.parts, data)
         part = record.part or record
         if part.session_id and part.role:
-            return self._read_message(part, [], data)
+            return self.read_message(Info(), part, [], data)
         if part.session_id and part.message_id:
             if part.tokens == ABSENT:
                 return nothing_in(data) if part.type == "step-finish" else ()
-            # It repeats its message, and has its key. If that message is not logged, this counts, with no model.
-            step = replace(part, id=part.message_id, time=_Time(created=record.timestamp))
-            return self._counted(step, step)
+            # It repeats its message. If that message is not logged, this counts, with no model.
+            call = self._counted(Info(), replace(part, time=Time(created=record.timestamp)), part)
+            return [replace(call, key=_step_key(part.message_id, call))] if call.prompt or call.output else ()
         return None
 
-    def _read_exported(self, data: Raw) -> Sequence[Entry]:
+    def _read_exported(self, session: Info, data: bytes) -> Sequence[Entry]:
         message = _decode(data)
-        return self._read_message(message.info or message, message.parts, bytes(data))
+        return self.read_message(session, message.info or message, message.parts, data)
 
-    def _read_message(self, message: _Info, parts: list[_Info], data: bytes) -> Sequence[Entry]:
+    def read_message(self, session: Info, message: Info, parts: list[Info], data: bytes) -> Sequence[Entry]:
         if message.tokens == ABSENT:
             return nothing_in(data)
-        findings, session = self.file.findings, message.session_id or ""
-        findings.subagents_read.add(session)
+        findings, own = self.file.findings, message.session_id or ""
+        findings.formats.add("opencode")
+        findings.subagents_read.add(own)
         for part in parts:
             if part.tool == "task" and part.state and part.state.metadata and part.state.metadata.sessionId != ABSENT:
                 child = bytes(part.state.metadata.sessionId)[:300].decode(errors="replace").strip('"')
-                findings.subagents_started[child] = session
+                findings.subagents_started[child] = own
         steps = [part for part in parts if part.type == "step-finish"]
-        if len(steps) > 1:  # Early versions ran many steps in one message, and kept only the last one's counts.
-            return [call for step in steps for call in self._counted(message, step)]
-        calls = self._counted(message, message)
-        if not calls and any(part.type == "step-start" for part in parts):  # It was stopped as the reply came in.
-            return [replace(self._call(message), flags=NO_COUNTS)]
-        return calls
+        # Early versions ran many steps in one message, and kept only the last one's counts.
+        calls = [self._counted(session, message, step) for step in (steps if len(steps) > 1 else [message])]
+        records = [record for index, call in enumerate(calls) for record in _records(session, message, index, call)]
+        if not records and any(part.type == "step-start" for part in parts):  # It was stopped as the reply came in.
+            return [replace(calls[0], key=message.id, flags=NO_COUNTS)]
+        return records
 
-    def _counted(self, message: _Info, step: _Info) -> list[Call]:
-        tokens = _TOKENS.decode(step.tokens)
-        cache = tokens.cache or _Cache()
-        if not (tokens.input or tokens.output or tokens.reasoning or cache.read or cache.write):
-            return []
-        key = reply_key(step.id, tokens.input + cache.read + cache.write, None)
-        flags = OWN_ESTIMATE | _TOKENS.doubts(step.tokens, self.file.findings)
-        call = replace(self._call(message), key=key, flags=flags, reported_cost=dollars(step.cost))
-        version = tuple(map(int, re.findall(r"\d{1,6}", self._session.version or "")[:2]))
-        counts = Counts(
-            input=tokens.input,
-            output=tokens.output,
-            total=tokens.total,
-            cache_read=cache.read,
-            cache_write=cache.write,
-            reasoning=tokens.reasoning,
-            cache_is_in_input=False,
-            reasoning_is_in_output=version < _FIRST_WITH_REASONING_APART,
-        )
-        return [counts.onto(call)]
-
-    def _call(self, message: _Info) -> Call:
-        own = message.session_id or self._session.id or self.file.name
-        session = self._session if self._session.id == own else _Info()
+    def _counted(self, session: Info, message: Info, step: Info) -> Call:
+        own = message.session_id or session.id or self.file.name
+        session = session if session.id == own else Info()
         folder = message.path.cwd if isinstance(message.path, _Path) else None
-        return Call(
+        model = message.model if isinstance(message.model, _Model) else _Model()
+        call = Call(
             session=session.parent_id or own,  # A subagent has a session of its own, which names its parent.
             thread=own if session.parent_id else "",
-            key=message.id,
             at=seconds(message.time.created if message.time else None),
-            model=message.model_id or "",
+            model=message.model_id or model.id or "",
+            flags=OWN_ESTIMATE,
             project=session.directory or folder or session.project_id or self.file.project,
-            seller=message.provider_id or "",
+            seller=message.provider_id or model.providerID or "",
+            reported_cost=dollars(step.cost),
         )
+        version = tuple(map(int, re.findall(r"\d{1,6}", session.version or "")[:2]))
+        is_apart = bool(model.id) or version >= _FIRST_WITH_REASONING_APART
+        layout = Layout(cache_is_apart=True, reasoning_is_apart=is_apart)
+        return counted(call, sorted_counts(usage_in(step.tokens)), layout, self.file.findings)
+
+
+def _records(session: Info, message: Info, index: int, call: Call) -> list[Call]:
+    """The call, and a mark that keeps each kind of copy from counting.
+
+    A fork gives its parent's messages new ids, so only their millisecond and their prompt show them to be copies.
+    A message that is no older than its session is an original. Any other may be a copy.
+    """
+    if not (call.prompt or call.output):
+        return []
+    created = message.time.created if message.time else None
+    started = session.time.created if session.time else None
+    own_key = reply_key(message.id and f"{message.id}/{index}", call.prompt, None)
+    marks = [_step_key(message.id, call)]
+    if created is not None:
+        copy_key = f"copy of {created}/{index}/{call.prompt}/{call.cache_read}/{call.model}"
+        if session.id and created >= (started or 0):
+            marks.append(copy_key)
+        else:
+            own_key = copy_key
+    return [replace(call, key=own_key), *(replace(call, key=key, flags=SUPERSEDED) for key in marks)]
+
+
+def _step_key(message_id: str | None, call: Call) -> str | None:
+    return message_id and f"step of {reply_key(message_id, call.prompt, None)}"

@@ -7,7 +7,9 @@ cached tokens. A parent span often repeats its children, which logs/traces.py so
 import base64
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -16,23 +18,12 @@ import msgspec
 from msgspec import Raw
 from msgspec.structs import replace
 
-from loopcost.logs.calls import OWN_ESTIMATE, SUMMED, TOOL_FEE, UNLINKED, Call, Span
-from loopcost.logs.counts import holds_counts
-from loopcost.logs.fields import (
-    ABSENT,
-    Fields,
-    Name,
-    Timestamp,
-    Total,
-    Unreadable,
-    decoder,
-    dollars,
-    is_unique,
-    seconds,
-)
-from loopcost.logs.named_counts import with_named_counts
-from loopcost.logs.reader import Entry, FormatReader, nothing_in
-from loopcost.logs.vercel_metadata import Metadata, add_sellers_counts, decode_metadata
+from loopcost.logs.calls import OWN_ESTIMATE, PARTS_NOT_LOGGED, SUMMED, TOOL_FEE, UNLINKED, Call, Span
+from loopcost.logs.counts import Counts, counted_loosely, sorted_counts, usage_in
+from loopcost.logs.fields import ABSENT, Fields, Name, Timestamp, Unreadable, decoder, dollars, is_unique, seconds
+from loopcost.logs.formats.anthropic import Category, refusal_flags
+from loopcost.logs.formats.vercel_metadata import calls_with_metadata
+from loopcost.logs.reader import Entry, FormatReader, holds_counts, nothing_in
 
 # What is read of a span beside its counts. Of the attributes that say one thing, the first counts.
 _FACTS = {
@@ -40,9 +31,10 @@ _FACTS = {
     "asked_model": ("gen_ai.request.model", "llm.request.model", "ai.model.id", "embedding.model_name", "model_name"),
     "seller": ("gen_ai.provider.name", "llm.provider", "gen_ai.system", "ai.model.provider"),
     "conversation": ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id"),
+    "user": ("user.email", "user.id", "enduser.id", "traceloop.association.properties.user_id"),
     "reply": ("gen_ai.response.id", "ai.response.id"),
-    "tier": ("openai.response.service_tier", "gen_ai.openai.response.service_tier", "gen_ai.response.service_tier"),
-    "asked_tier": ("openai.request.service_tier", "gen_ai.openai.request.service_tier", "gen_ai.request.service_tier"),
+    "tier": tuple(f"{maker}.response.service_tier" for maker in ("openai", "gen_ai.openai", "gen_ai", "anthropic")),
+    "asked_tier": tuple(f"{maker}.request.service_tier" for maker in ("openai", "gen_ai.openai", "gen_ai")),
     "kind": (
         "openinference.span.kind",
         "gen_ai.operation.name",
@@ -60,11 +52,20 @@ _FACTS = {
         "operation.cost",
     ),
     "error": ("error.type",),
+    "stop": ("anthropic.message.stop_reason",),
+    "refused_for": ("anthropic.message.stop_details.category",),
+    "project": ("service.name",),
+    "agent": ("gen_ai.agent.name",),
 }
-_KNOWN = {key for keys in _FACTS.values() for key in keys} | {"service.name"}
-_COUNT = re.compile(r"(?:gen_ai\.(?:aggregated_)?usage|llm\.token_count|llm\.usage|ai\.usage)\.(?!.*cost)(.+)")
-_OTHER_COUNT = re.compile(r"(?i)(?!.*(max|limit|budget|remaining|\.\d+\.)).*(tokens|token_count|usage_details)$")
-_CALLS = re.compile(r"LLM|EMBEDDING|chat|completion|text_completion|generate_content|embeddings?|ai\..*\.do[A-Z].*")
+_FACT_OF = {key: fact for fact, keys in _FACTS.items() for key in keys}
+_COUNT = re.compile(
+    r"(?:(?:gen_ai|llm|ai|anthropic|openai)\.(?:aggregated_)?usage\.|llm\.token_count\.|langsmith\.metadata\.usage_metadata)"
+    r"(?!.*cost)(.*)"
+)
+_OTHER_COUNT = re.compile(
+    r"(?i)(?!.*(max|limit|budget|remaining|count_tokens|\.\d+\.)).*(tokens|token_count|usage_details)$"
+)
+_CALLS = re.compile(r"LLM|EMBEDDING|chat|(text_)?completion|generate_content|llm_call|embeddings?|ai\..*\.do[A-Z].*")
 _SUMS = re.compile(r"AGENT|CHAIN|invoke_agent|invoke_workflow|ai\.(?!.*\.do[A-Z]).*")
 _TOOLS = ("TOOL", "tool", "execute_tool", "ai.toolCall")
 # Frameworks put their own names where the seller's belongs.
@@ -83,6 +84,9 @@ class _Attribute(Fields):
     value: Raw = ABSENT
 
 
+Attributes = list[_Attribute] | dict[str, Raw] | None
+
+
 class _Value(Fields, rename="camel"):
     string_value: str | None = None
     int_value: int | None = None
@@ -99,8 +103,8 @@ class _Context(Fields):
     span_id: Name
 
 
-class _Resource(Fields):
-    attributes: list[_Attribute] | dict[str, Raw] | None = None
+class Resource(Fields):
+    attributes: Attributes = None
 
 
 class _Span(Fields):
@@ -108,27 +112,43 @@ class _Span(Fields):
     spanId: Name = ""
     parentSpanId: Name | None = None
     startTimeUnixNano: int | float | None = None
-    attributes: list[_Attribute] | dict[str, Raw] | None = None
+    endTimeUnixNano: int | float | None = None
+    name: str = ""
+    attributes: Attributes = None
     droppedAttributesCount: int | None = None
     status: _Status | str | None = None
     # As the console exporter prints it
     context: _Context | None = None
     parent_id: Name | None = None
     start_time: Timestamp = None
-    resource: _Resource | None = None
+    end_time: Timestamp = None
+    resource: Resource | None = None
 
 
-class _Parameters(Fields):
+class Parameters(Fields):
+    """Those of a request's parameters that bear on its price."""
+
     model: Name | None = None
     service_tier: Name | None = None
+    speed: Name | None = None
+    inference_geo: Name | None = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"speed": self.speed, "inference_geo": self.inference_geo}
+
+
+class _Library(Fields):
+    name: Name = ""
 
 
 class _Scope(Fields):
+    scope: _Library | None = None
     spans: list[Raw] | None = None
 
 
 class _Batch(Fields, rename="camel"):
-    resource: _Resource | None = None
+    resource: Resource | None = None
     scope_spans: list[_Scope] | None = None
     instrumentation_library_spans: list[_Scope] | None = None
 
@@ -141,7 +161,7 @@ class _Export(Fields, rename="camel"):
 
 _decode_export = decoder(_Export).decode
 _decode_span = decoder(_Span).decode
-_decode_parameters = decoder(_Parameters).decode
+_decode_parameters = decoder(Parameters).decode
 _decode_value = msgspec.json.Decoder(_Value | str | float | bool | None, strict=False).decode
 
 
@@ -152,69 +172,108 @@ class Reader(FormatReader):
         if (batches := export.resource_spans or export.batches) is None:
             span = _decode_span(data)
             is_span = (span.context or span.spanId) and span.attributes is not None
-            return [self._span(span, data, self._project(span.resource))] if is_span else None
+            return [self._span(span, data, _shared(span.resource), "")] if is_span else None
         found: list[Entry] = []
         for batch in batches:
-            read = partial(self._read_span, project=self._project(batch.resource))
             for scope in batch.scope_spans or batch.instrumentation_library_spans or ():
+                library = scope.scope.name if scope.scope else ""
+                read = partial(self._read_span, shared=_shared(batch.resource), library=library)
                 found += self.file.each(scope.spans or (), read)
         return found or nothing_in(data)
 
-    def _read_span(self, data: Raw, project: str) -> list[Entry]:
-        return [self._span(_decode_span(data), data, project)]
+    def _read_span(self, data: Raw, shared: dict[str, Any], library: str) -> list[Entry]:
+        return [self._span(_decode_span(data), data, shared, library)]
 
-    def _project(self, resource: _Resource | None) -> str:
-        values = _values(resource.attributes) if resource else {}
-        return str(values.get("service.name") or self.file.project)
-
-    def _span(self, span: _Span, data: bytes | Raw, project: str) -> Span:
-        values = _values(span.attributes)
-        facts = {fact: next(filter(None, map(values.get, keys)), "") for fact, keys in _FACTS.items()}
+    def _span(self, span: _Span, data: bytes | Raw, shared: dict[str, Any], library: str) -> Span:
+        values = shared | values_of(span.attributes, _is_wanted)
+        facts = defaultdict(str, {_FACT_OF[key]: str(values[key]) for key in reversed(_FACT_OF) if key in values})
         trace, own = (span.context.trace_id, span.context.span_id) if span.context else (span.traceId, span.spanId)
         # A streamed call that has no counts may report zeros.
-        counts = {key: value for key, value in values.items() if key not in _KNOWN}
+        counts = {key: value for key, value in values.items() if key not in _FACT_OF}
         counts = counts if any(value not in (0, "0") for value in counts.values()) else {}
-        is_a_call = _CALLS.fullmatch(str(facts["kind"])) and not facts["error"] and not _has_failed(span.status)
+        is_a_call = _CALLS.fullmatch(facts["kind"]) and not facts["error"] and not _has_failed(span.status)
         # Other libraries nest their counts, or put them in JSON text. In a step of a known kind, that is a result.
         may_cost = counts or is_a_call or _amount(facts["cost"]) or (not facts["kind"] and holds_counts(bytes(data)))
         # The SDK keeps 128 attributes, and a long prompt's messages can push out the counts.
         is_crowded = span.droppedAttributesCount and not facts["kind"] and _ABOUT_A_MODEL.search(data)
+        calls = self._calls(span, data, counts, facts) if may_cost or is_crowded else []
         return Span(
             trace=_hex(trace) or self.file.name,
             id=_hex(own),
             parent=_hex(span.parentSpanId or span.parent_id or ""),
-            conversation=str(facts["conversation"]),
+            conversation=facts["conversation"],
+            user=facts["user"],
             is_tool=facts["kind"] in _TOOLS,
-            call=self._call(span, data, counts, facts, project) if may_cost or is_crowded else None,
+            calls=calls,
+            library=library if calls else "",
+            name=span.name[:100] if calls else "",
+            during=_during(span) if calls else None,
         )
 
-    def _call(
-        self, span: _Span, data: bytes | Raw, counts: dict[str, Any], facts: dict[str, Any], project: str
-    ) -> Call:
-        reply, cost, nanoseconds = str(facts["reply"]), _amount(facts["cost"]), span.startTimeUnixNano
-        is_sum = _SUMS.fullmatch(str(facts["kind"])) or any("aggregated" in key for key in counts)
-        asked = _parameters(str(facts["parameters"]))
-        seller, metadata = ("", None) if is_sum else _metadata(str(facts["metadata"]))  # A sum has its last call's.
-        tier = facts["tier"] or (metadata and metadata.service_tier) or facts["asked_tier"] or asked.service_tier
+    def _calls(self, span: _Span, data: bytes | Raw, values: dict[str, Any], facts: dict[str, str]) -> list[Call]:
+        cost, nanoseconds, findings = _amount(facts["cost"]), span.startTimeUnixNano, self.file.findings
+        is_sum = _SUMS.fullmatch(facts["kind"]) or any("aggregated" in key for key in values)
+        asked = parameters_in(facts["parameters"])
         call = Call(
             session="",
-            key=reply if is_unique(reply) and not is_sum else None,
+            key=facts["reply"] if is_unique(facts["reply"]) and not is_sum else None,
             at=seconds(nanoseconds // 10**9 if nanoseconds else span.start_time),
-            model=_model(str(facts["model"]), str(facts["asked_model"] or asked.model or "")),
-            service_tier=str(tier or "standard"),
+            model=_model(facts["model"], facts["asked_model"] or asked.model or ""),
+            service_tier=facts["tier"] or facts["asked_tier"] or asked.service_tier or "standard",
             flags=UNLINKED | (SUMMED if is_sum else 0) | (OWN_ESTIMATE if cost else 0),
-            project=project,
-            seller=_seller(str(facts["seller"])),
+            project=facts["project"] or self.file.project,
+            seller=_seller(facts["seller"]),
             reported_cost=cost,
         )
-        # Counts outside the conventions are not read: nothing says whether their input includes the cache.
-        named = {name: value for key, value in counts.items() if (name := _count_name(key))}
-        named = msgspec.convert(named, dict[str, Total], strict=False)
-        amend = partial(add_sellers_counts, seller=seller, metadata=metadata) if metadata else None
-        call = with_named_counts(call, named, self.file.findings, parts_are_apart=False, amend=amend)
-        return (
-            replace(call, flags=call.flags | TOOL_FEE) if not call.web_searches and _HOSTED_TOOL.search(data) else call
-        )
+        counts, compaction = _counts(values, asked)
+        if facts["metadata"] and not is_sum:  # A sum has that of its last call.
+            *extra, own = calls_with_metadata(call, counts, facts["metadata"], findings)
+        else:
+            extra, own = [], counted_loosely(call, counts, findings)
+        if compaction:
+            key, flags = call.key and f"{call.key}/0", call.flags | PARTS_NOT_LOGGED
+            other = replace(call, key=key, thread="compaction", flags=flags, reported_cost=None)
+            extra.append(counted_loosely(other, compaction, findings))
+        flags = TOOL_FEE if not own.web_searches and _HOSTED_TOOL.search(data) else 0
+        if "gemini-cli" in (facts["agent"], facts["project"]) and "cache_read" not in counts:
+            flags |= PARTS_NOT_LOGGED
+        if facts["stop"] == "refusal":
+            flags |= refusal_flags(
+                own.output, Category(category=facts["refused_for"]) if facts["refused_for"] else None
+            )
+        return [*extra, replace(own, flags=own.flags | flags) if flags else own]
+
+
+def _counts(values: dict[str, Any], asked: Parameters) -> tuple[Counts, Counts]:
+    """Those of the call, and those of its compactions, which Anthropic's SDK logs apart."""
+    usage, compaction, others = asked.settings, {}, {}
+    for key, value in values.items():
+        if (name := _count_name(key)) is None:
+            others[key] = value
+        elif name.startswith("compaction."):
+            compaction[name.removeprefix("compaction.")] = value
+        elif isinstance(value, str) and value.startswith("{"):  # LangSmith writes JSON, or a Python dict's text.
+            usage[name] = usage_in(value.replace("'", '"').replace("None", "null"))
+        else:
+            usage[name or key] = value
+    counts = sorted_counts(usage)
+    # Counts outside the conventions are not read: nothing says whether their input includes the cache.
+    for key, value in others.items():
+        if str(value).isdigit() and str(value) not in ("0", *map(str, counts.values())):
+            counts.setdefault("unknown", key)
+    return counts, sorted_counts(compaction)
+
+
+def _shared(resource: Resource | None) -> dict[str, Any]:
+    return values_of(resource.attributes, (*_FACTS["project"], *_FACTS["user"]).__contains__) if resource else {}
+
+
+def _during(span: _Span) -> tuple[float, float] | None:
+    if span.startTimeUnixNano and span.endTimeUnixNano:
+        return span.startTimeUnixNano / 10**9, span.endTimeUnixNano / 10**9
+    if isinstance(span.start_time, str) and isinstance(span.end_time, str):
+        return datetime.fromisoformat(span.start_time).timestamp(), datetime.fromisoformat(span.end_time).timestamp()
+    return None
 
 
 def _model(answered: str, asked: str) -> str:
@@ -222,28 +281,19 @@ def _model(answered: str, asked: str) -> str:
     return asked if answered in asked else answered
 
 
-def _parameters(text: str) -> _Parameters:
+def parameters_in(text: Parameters | str | None) -> Parameters:
     try:
-        return _decode_parameters(text) if text else _Parameters()
+        return _decode_parameters(text) if text and isinstance(text, str) else text or Parameters()
     except msgspec.DecodeError:  # Collectors cut long attributes short.
-        return _Parameters()
+        return Parameters()
 
 
-def _metadata(text: str) -> tuple[str, Metadata | None]:
-    """A gateway adds an entry of its own, with nothing that is read, beside the seller's."""
-    try:
-        by_seller = decode_metadata(text) if text else {}
-    except msgspec.DecodeError:
-        raise Unreadable("a span's providerMetadata is cut or malformed") from None
-    return next(((seller, each) for seller, each in by_seller.items() if each and each != Metadata()), ("", None))
-
-
-def _values(attributes: list[_Attribute] | dict[str, Raw] | None) -> dict[str, Any]:
+def values_of(attributes: Attributes, is_wanted: Callable[[str], bool]) -> dict[str, Any]:
     """Only the attributes that are wanted are decoded, so the text of prompts is never built."""
     if isinstance(attributes, dict):
-        pairs: Iterable[tuple[str, Raw]] = [pair for pair in attributes.items() if _is_wanted(pair[0])]
+        pairs: Iterable[tuple[str, Raw]] = [pair for pair in attributes.items() if is_wanted(pair[0])]
     else:
-        pairs = [(each.key, each.value) for each in attributes or () if _is_wanted(each.key)]
+        pairs = [(each.key, each.value) for each in attributes or () if is_wanted(each.key)]
     values = {}
     for key, data in pairs:
         if len(data) > _MAX_VALUE_BYTES and key not in _JSON_VALUES:
@@ -251,7 +301,7 @@ def _values(attributes: list[_Attribute] | dict[str, Raw] | None) -> dict[str, A
         value: Any = _decode_value(data)
         if isinstance(value, _Value):
             value = value.string_value or (value.double_value if value.int_value is None else value.int_value)
-        if value is None and key not in _KNOWN and re.search(b"[1-9]", data):
+        if value is None and key not in _FACT_OF and re.search(b"[1-9]", data):
             raise Unreadable("a count is not a number")
         if value is not None and value != "":
             values[key] = value
@@ -260,18 +310,18 @@ def _values(attributes: list[_Attribute] | dict[str, Raw] | None) -> dict[str, A
 
 @functools.lru_cache(10_000)
 def _is_wanted(key: str) -> bool:
-    return len(key) <= 100 and (key in _KNOWN or bool(_COUNT.match(key) or _OTHER_COUNT.match(key)))
+    return len(key) <= 100 and (key in _FACT_OF or bool(_COUNT.match(key) or _OTHER_COUNT.match(key)))
 
 
 @functools.lru_cache(1000)
-def _count_name(key: str) -> str:
+def _count_name(key: str) -> str | None:
     found = _COUNT.match(key)
-    return found[1] if found else ""
+    return found[1] if found else None
 
 
-def _amount(value: object) -> Decimal | None:
+def _amount(value: str) -> Decimal | None:
     try:
-        return dollars(Decimal(str(value))) if value else None
+        return dollars(Decimal(value)) if value else None
     except ArithmeticError:
         return None
 

@@ -1,5 +1,6 @@
 """Turn a file into its bytes, a few at a time, whether it is plain, gzip or zstd. Its first bytes tell which."""
 
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -15,20 +16,26 @@ _ANY_RATIO_BYTES = 32 << 20
 _MAX_WINDOW_BYTES = 32 << 20
 _GZIP = b"\x1f\x8b"
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # A frame, or the frame to skip that pzstd starts with.
+OTHER_ARCHIVE = re.compile(  # zip, xz, bzip2, 7z, rar, lz4 and tar
+    rb"(?s)PK\x03\x04|\xfd7zXZ|BZh\d1AY|7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18|.{257}ustar[ \0]"
+)
+UNPACK_IT = "it is an archive. Unpack it first, or save a spreadsheet as CSV"
 
 
 def is_archive(start: bytes) -> bool:
     return start.startswith((_GZIP, *_ZSTD))
 
 
-def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(stream.read, CHUNK_BYTES), b"")
+def chunks_of(stream: IO[bytes], advance: Callable[[int], None] | None = None) -> Iterator[bytes]:
+    while chunk := stream.read(CHUNK_BYTES):
+        if advance:
+            advance(len(chunk))
+        yield chunk
 
 
-def unpacked(chunks: Iterable[bytes], max_bytes: int = MAX_UNPACKED_BYTES) -> Iterator[bytes]:
+def unpacked(chunks: Iterator[bytes], max_bytes: int | None = None) -> Iterator[bytes]:
     """A cut or corrupt archive gives what it can before it raises a refusal."""
-    chunks = iter(chunks)
-    first = next(chunks, b"")
+    first, max_bytes = next(chunks, b""), max_bytes or MAX_UNPACKED_BYTES
     chunks = chain([first], chunks)
     if not is_archive(first):
         return chunks

@@ -1,29 +1,27 @@
 """Read logs into a ledger: files and folders, on several cores and showing the progress, or the body of a request."""
 
 import gc
+import io
 import os
-import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from loopcost.core.limits import Limits
-from loopcost.core.refusals import Invalid, Refusal, TooLarge
+from loopcost.core.refusals import TooLarge
 from loopcost.logs.findings import Findings
 from loopcost.logs.formats import Format
-from loopcost.logs.input.archives import MAX_UNPACKED_BYTES, chunks_of, is_archive, unpacked
-from loopcost.logs.input.folders import STANDARD_INPUT, find_logs, name_of, usual_folders
-from loopcost.logs.input.reading import FileReader
+from loopcost.logs.input.folders import find_logs, name_of, usual_folders
+from loopcost.logs.input.reading import Advance, FileReader
 from loopcost.logs.ledger import Ledger, Piece, pack
 from loopcost.logs.selection import Selection
 
 # A worker holds the calls of one batch, so these two bound the memory. Larger files and archives are streamed here.
 _BATCH_BYTES = 8 << 20
 _MAX_WORKERS = 3
-_ARCHIVES = (".gz", ".zst", ".zstd")
+_STREAMED = (".gz", ".zst", ".zstd", ".db", ".csv", ".tsv")
 
-Advance = Callable[[int], None]
 Progress = Callable[[int], AbstractContextManager[Advance]]  # It is told the bytes in all, then each few that are read.
 
 
@@ -31,7 +29,7 @@ Progress = Callable[[int], AbstractContextManager[Advance]]  # It is told the by
 def read_logs(
     paths: Sequence[Path] | None, selection: Selection, progress: Progress | None = None, *, in_workers: bool = False
 ) -> Iterator[Ledger]:
-    """With None for `paths`, the usual folders of Claude Code and Codex are read.
+    """With None for `paths`, the agents' usual folders are read.
 
     Only a program that owns its process may ask for workers. Starting them forks it, or imports its main module again,
     and neither is safe in someone else's threads, event loop or script.
@@ -43,7 +41,7 @@ def read_logs(
             if shared:
                 _read_in_workers(shared, selection.unmarked, ledger, advance)
             for file in (file for file in sizes if file not in shared):
-                ledger.add_file(name_of(file), _contents(file, advance))
+                ledger.add_file(name_of(file), file, advance=advance)
         yield ledger
 
 
@@ -51,8 +49,7 @@ def read_logs(
 def read_body(body: bytes, selection: Selection, limits: Limits) -> Iterator[Ledger]:
     """A body past a limit is refused whole."""
     with Ledger(selection) as ledger:
-        chunks = unpacked([body], limits.log_bytes or MAX_UNPACKED_BYTES)
-        ledger.add_file("the log", chunks, limits.log_records)
+        ledger.add_file("the log", io.BytesIO(body), limits)
         if isinstance(ledger.findings.refusal, TooLarge):
             raise ledger.findings.refusal
         yield ledger
@@ -62,35 +59,8 @@ def _ignore(_: int) -> None:
     pass
 
 
-def _contents(file: Path, advance: Advance = _ignore) -> Iterator[bytes]:
-    def counted(chunks: Iterable[bytes]) -> Iterator[bytes]:
-        for chunk in chunks:
-            advance(len(chunk))
-            yield chunk
-
-    try:
-        with nullcontext(sys.stdin.buffer) if file == STANDARD_INPUT else file.open("rb") as stream:
-            if file != STANDARD_INPUT and stream.seekable():
-                if is_archive(stream.read(4)):
-                    stream.seek(0)
-                    _refuse_a_bomb(chunks_of(stream))
-                stream.seek(0)
-            yield from unpacked(counted(chunks_of(stream)))
-    except OSError as error:
-        raise Invalid("invalid_log", error.strerror or "it cannot be opened", "body") from None
-
-
-def _refuse_a_bomb(chunks: Iterable[bytes]) -> None:
-    """Unpacking is far quicker than reading, so an archive is measured first."""
-    try:
-        deque(unpacked(chunks), maxlen=0)
-    except Refusal as refusal:
-        if isinstance(refusal, TooLarge):
-            raise
-
-
 def _for_workers(sizes: dict[Path, int | None]) -> dict[Path, int]:
-    shared = {f: size for f, size in sizes.items() if size and size <= _BATCH_BYTES and f.suffix not in _ARCHIVES}
+    shared = {f: size for f, size in sizes.items() if size and size <= _BATCH_BYTES and f.suffix not in _STREAMED}
     # For a few files, starting the workers would take longer than they save.
     return shared if sum(shared.values()) >= 2 * _BATCH_BYTES and (os.cpu_count() or 1) > 1 else {}
 
@@ -132,5 +102,5 @@ def _batches(sizes: dict[Path, int]) -> Iterator[tuple[list[Path], int]]:
 
 def _read_batch(files: list[Path], unmarked: Format | None) -> tuple[list[Piece], Findings]:
     findings = Findings()
-    readers = (FileReader(name_of(file), unmarked, findings).entries(_contents(file)) for file in files)
+    readers = (FileReader(name_of(file), unmarked, findings).entries(file) for file in files)
     return list(pack(entry for entries in readers for entry in entries)), findings

@@ -4,34 +4,49 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from loopcost.core.refusals import Invalid
-from loopcost.logs.counts import holds_counts
 from loopcost.logs.findings import Findings
+from loopcost.logs.input.archives import UNPACK_IT
+from loopcost.logs.reader import holds_counts
 
 STANDARD_INPUT = Path("-")
 
 # As in a.jsonl, a.json.gz, and a.jsonl.1.zst after a rotation.
-_LOG_NAME = re.compile(r"\.(jsonl?|ndjson)([.-][\d_-]+)?(\.gz|\.zst|\.zstd)?$")
-_CANNOT_BE_OPENED = re.compile(r"\.(gz|zst|zstd|tgz|tar|zip|xz|bz2|7z|rar|lz4|br|parquet|db|sqlite3?|pb|binpb|xlsx)$")
-_TABLE_OF_COUNTS = re.compile(rb"(?i)[^\n]*(input|prompt|total)[ _]?(tokens|usage)")
+_LOG_NAME = re.compile(r"\.(jsonl?|ndjson)([.-][\d_-]+)?(\.gz|\.zst|\.zstd)?$|^opencode.*\.db$")
+_PACKED_TABLE = re.compile(r"\.[ct]sv\.(gz|zst|zstd)$")
+_ARCHIVE = re.compile(r"\.(gz|zst|zstd|tgz|tar|zip|xz|bz2|7z|rar|lz4|br|xlsx?|ods)$")
+_DATABASE = re.compile(r"\.(parquet|db|sqlite3?|pb|binpb)$")
+_NEVER_LOGS = (".md", "thumbs.db", ".db-wal", ".db-shm", ".db-journal")
 _COPIES_OF_TEXT = "tool-results"  # Where Claude Code keeps long output of tools.
 _SAMPLE_BYTES = 1 << 18
 
 
 def usual_folders() -> list[Path]:
-    """Where Claude Code and Codex keep their sessions."""
+    """Where Claude Code, Codex and pi keep their sessions, and OpenCode's store."""
     home, environment = Path.home(), os.environ
-    configs = Path(environment.get("XDG_CONFIG_HOME") or home / ".config")
-    moved = [Path(name.strip()) for name in environment.get("CLAUDE_CONFIG_DIR", "").split(",") if name.strip()]
     codex = Path(environment.get("CODEX_HOME") or home / ".codex")
-    folders = [folder / "projects" for folder in moved or (home / ".claude", configs / "claude")]
-    folders = [folder.expanduser() for folder in (*folders, codex / "sessions", codex / "archived_sessions")]
-    if found := [folder for folder in folders if folder.is_dir()]:
+    pi = Path(environment.get("PI_CODING_AGENT_DIR") or home / ".pi/agent")
+    opencode = Path(environment.get("XDG_DATA_HOME") or home / ".local/share", "opencode")
+    others = (
+        codex / "sessions",
+        codex / "archived_sessions",
+        Path(environment.get("PI_CODING_AGENT_SESSION_DIR") or pi / "sessions"),
+        opencode / Path(environment.get("OPENCODE_DB") or "opencode.db").expanduser(),
+    )
+    places = [*_claude_folders(), *(place.expanduser() for place in others)]
+    if found := [place for place in places if place.exists()]:
         return found
-    detail = f"Give a file or a folder of logs. None of the usual ones exists: {', '.join(map(str, folders))}."
+    detail = f"Give a file or a folder of logs. None of the usual ones exists: {', '.join(map(str, places))}."
     raise Invalid("no_calls", detail)
+
+
+def _claude_folders() -> list[Path]:
+    moved = [Path(name.strip()) for name in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",") if name.strip()]
+    usual = (Path("~/.claude"), Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "claude"))
+    return [Path(os.path.expanduser(folder), "projects") for folder in moved or usual]  # noqa: PTH111
 
 
 def find_logs(paths: Sequence[Path], findings: Findings) -> dict[Path, int | None]:
@@ -45,7 +60,7 @@ def find_logs(paths: Sequence[Path], findings: Findings) -> dict[Path, int | Non
             found.setdefault(*_identified(path))  # A file that is named is read, whatever its name.
         else:
             for file in sorted(_files_in(path, findings)):
-                if not _LOG_NAME.search(file.name.lower()):
+                if not _is_a_log(file):
                     others.append(file)
                 elif file.is_file():
                     found.setdefault(*_identified(file))
@@ -55,8 +70,18 @@ def find_logs(paths: Sequence[Path], findings: Findings) -> dict[Path, int | Non
         if (reason := _why_it_may_hold_costs(file)) and not (file.exists() and _identified(file)[0] in found):
             findings.passed_over.add(f"{name_of(file)}: {reason}")
     if not found and not findings.passed_over.count:
-        where = f"There is no .jsonl or .json file in {', '.join(map(name_of, paths))}." if paths else "Give a path."
+        where = (
+            f"There is no .jsonl or .json file, and no export, in {', '.join(map(name_of, paths))}."
+            if paths
+            else "Give a path."
+        )
         raise Invalid("no_calls", where)
+    own = [folder.resolve() for folder in _claude_folders() if folder.is_dir()]
+    findings.from_claude_folder = any(
+        given.is_relative_to(folder) or folder.is_relative_to(given)
+        for given in (path.resolve() for path in paths if path.is_dir())
+        for folder in own
+    )
     return dict(found.values())
 
 
@@ -85,19 +110,39 @@ def _files_in(folder: Path, findings: Findings) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names if not name.startswith("._"))
 
 
+def _is_a_log(file: Path) -> bool:
+    name = file.name.lower()
+    if _LOG_NAME.search(name) or _PACKED_TABLE.search(name):
+        return True
+    if not name.endswith((".csv", ".tsv")) or not file.is_file():
+        return False
+    from loopcost.logs.input import tables
+
+    with suppress(OSError):  # A table of usage that is no known export is named as it is read.
+        return bool(tables.export_with_header(sample := _sample(file)) or tables.why_unread(sample))
+    return False
+
+
 def _why_it_may_hold_costs(file: Path) -> str | None:
     name = file.name.lower()
     if not file.exists():
         return "it is a broken link"
-    if _CANNOT_BE_OPENED.search(name) and name != "thumbs.db":
-        return "it is an archive or a database that is not known to be a log"
-    if not file.is_file() or name.endswith(".md"):
+    if name.endswith(_NEVER_LOGS) or not file.is_file():
         return None
+    if _ARCHIVE.search(name):
+        return UNPACK_IT
+    if _DATABASE.search(name):
+        return "it is a database that is not known to be a log"
     try:
-        with file.open("rb") as stream:
-            sample = stream.read(_SAMPLE_BYTES)
+        sample = _sample(file)
     except OSError as error:
         return error.strerror
-    if name.endswith((".csv", ".tsv")):
-        return "it is a table of token counts, and only JSON is read" if _TABLE_OF_COUNTS.match(sample) else None
-    return "it holds token counts; give its own path to have it read" if holds_counts(sample) else None
+    from loopcost.logs.input import tables
+
+    has_counts = holds_counts(sample) or tables.export_with_header(sample) or tables.why_unread(sample)
+    return "it holds token counts; give its own path to have it read" if has_counts else None
+
+
+def _sample(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(_SAMPLE_BYTES)

@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import msgspec
 
-from loopcost.core.refusals import Invalid, Refusal, TooLarge
+from loopcost.core.refusals import Refusal, TooLarge
 
 # A record is decoded whole, so these two bound the memory. Commas stand for values, which are slower to count.
 MAX_RECORD_BYTES = 32 << 20
@@ -170,9 +170,7 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
 
 def _in_small_parts(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """No line within one part can pass the limits, so only a line that spans several needs to be measured."""
-    for index, chunk in enumerate(filter(None, chunks)):
-        if index == 0 and chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise Invalid("invalid_log", "it is in UTF-16; save it as UTF-8", "body")
+    for chunk in chunks:
         for start in range(0, len(chunk), MAX_RECORD_COMMAS):
             yield chunk[start : start + MAX_RECORD_COMMAS]
 

@@ -1,19 +1,25 @@
 """Read one file, handing each record to the format whose marks it has."""
 
+import codecs
+import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import PurePath
-from typing import TypeVar
+from contextlib import nullcontext, suppress
+from itertools import chain
+from pathlib import Path, PurePath
+from typing import IO, TypeVar
 
 import msgspec
 from msgspec import Raw
 
+from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.refusals import Invalid, Refusal, TooLarge
-from loopcost.logs.counts import MAX_USAGE_BYTES
 from loopcost.logs.fields import ABSENT, Fields, Unreadable
 from loopcost.logs.findings import Findings
-from loopcost.logs.formats import FORMATS, Format, reader_type
-from loopcost.logs.input import framing
-from loopcost.logs.reader import Entry, FormatReader, nothing_in
+from loopcost.logs.formats import READERS, UNMARKED_READERS, Format, reader_type
+from loopcost.logs.input import archives, framing
+from loopcost.logs.input.folders import STANDARD_INPUT
+from loopcost.logs.reader import Entry, FormatReader, format_of, nothing_in
 
 UNKNOWN_PROJECT = "unknown"
 
@@ -21,6 +27,9 @@ _T = TypeVar("_T")
 _MALFORMED = (ValueError, OverflowError, RecursionError)
 _NOT_DECODED = (msgspec.DecodeError, UnicodeDecodeError)
 _MAX_DEPTH = 8
+_SQLITE = b"SQLite format 3\0"
+
+Advance = Callable[[int], None]  # It is told each few bytes of a file that are read.
 
 
 class _Reply(Fields):
@@ -28,7 +37,6 @@ class _Reply(Fields):
 
 
 _decode_reply = msgspec.json.Decoder(_Reply).decode
-_decode_object = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_array = msgspec.json.Decoder(list[Raw]).decode
 
 
@@ -37,31 +45,62 @@ class _Stop(Exception):
 
 
 class FileReader:
-    def __init__(self, name: str, unmarked: Format | None, findings: Findings, max_records: int | None = None) -> None:
+    def __init__(self, name: str, unmarked: Format | None, findings: Findings, limits: Limits = LOCAL_LIMITS) -> None:
         self.name = name
         self.project = _project_of(PurePath(name))
         self.findings = findings
         self._unmarked = unmarked
-        self._max_records = max_records
+        self._limits = limits
         self._records = self._line = self._depth = 0
         self._readers: dict[str, FormatReader] = {}
-        self._latest = self.reader(FORMATS[0])  # A file is nearly always of one format, so that one is tried first.
+        self._latest = self._reader(READERS[0])  # A file is nearly always of one format, so that one is tried first.
 
-    def entries(self, chunks: Iterable[bytes]) -> Iterator[Entry]:
+    def entries(self, source: Path | IO[bytes], advance: Advance | None = None) -> Iterator[Entry]:
+        """A file that cannot be read, or not to its end, is noted in the findings."""
         try:
-            try:
-                for self._line, data in framing.records(chunks, self._count_work):  # noqa: B020
-                    try:
-                        if found := self.read(data):
-                            yield from found
-                    except _MALFORMED as error:
-                        self._note_unreadable(error)
-            except Refusal as refusal:
-                self._pass_over_the_rest(refusal)
+            if isinstance(source, Path):
+                yield from self._read_path(source, advance)
+            else:
+                yield from self._read_stream(source, advance)
+        except OSError as error:
+            self._pass_over_the_rest(Invalid("invalid_log", error.strerror or "it cannot be opened", "body"))
+        except Refusal as refusal:
+            self._pass_over_the_rest(refusal)
         except _Stop as stop:
             raise stop.args[0] from None
         for reader in self._readers.values():
             yield from reader.finish()
+
+    def _read_path(self, path: Path, advance: Advance | None) -> Iterator[Entry]:
+        # Closing a database's file would drop the locks that this process holds on it, so its name is tried first.
+        if path.suffix != ".db":
+            with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as stream:
+                if path == STANDARD_INPUT or not stream.seekable() or _start_of(stream) != _SQLITE:
+                    yield from self._read_stream(stream, advance)
+                    return
+        from loopcost.logs.formats import opencode_store
+
+        yield from opencode_store.entries(path, self)
+
+    def _read_stream(self, stream: IO[bytes], advance: Advance | None) -> Iterator[Entry]:
+        chunks = archives.unpacked(archives.chunks_of(stream, advance), self._limits.log_bytes)
+        start = next(chunks, b"")
+        chunks = chain([start], chunks)
+        if not start.startswith(b"{"):
+            from loopcost.logs.input import tables
+
+            if export := tables.export_with_header(start):
+                reader = export(self)
+                for self._line, row in tables.rows(chunks, export.columns):
+                    yield from self.each([row], reader.read)
+                return
+            _refuse_if_no_json(start, tables.why_unread(start))
+        for self._line, data in framing.records(chunks, self._count_work):  # noqa: B020
+            try:
+                if found := self.read(data):
+                    yield from found
+            except _MALFORMED as error:
+                self._note_unreadable(error)
 
     def read(self, data: bytes) -> Sequence[Entry]:
         try:
@@ -87,10 +126,6 @@ class FileReader:
                 self._note_unreadable(error)
         return found
 
-    def format_of(self, usage: Raw) -> str | None:
-        names = _names_in(usage)
-        return next((name for name in FORMATS if not names.isdisjoint(reader_type(name).usage_marks)), None)
-
     def _read_any(self, data: bytes) -> Sequence[Entry]:
         if data == framing.OVERSIZED:
             self._keep(TooLarge("too_large", f"{self._place}: {framing.TOO_LARGE}.", "body"))
@@ -109,8 +144,8 @@ class FileReader:
     def _read_object(self, data: bytes) -> Sequence[Entry]:
         if not data.startswith(b"{"):
             raise Unreadable("it is not one whole JSON object")
-        for name in FORMATS:
-            reader = self.reader(name)
+        for name in READERS:
+            reader = self._reader(name)
             try:
                 found = reader.read(data)
             except msgspec.ValidationError:
@@ -123,31 +158,27 @@ class FileReader:
                 if found is not None:
                     self._latest = reader
                     return found
-        if self._unmarked and (found := self.reader(self._unmarked).read_unmarked(data)) is not None:
+        told = self._unmarked and UNMARKED_READERS.get(self._unmarked)
+        if told and (found := self._reader(told).read_unmarked(data)) is not None:
             return found
-        if self._unmarked is None:
-            self._refuse_if_ambiguous(data)
-        return nothing_in(data, in_strings=True)
-
-    def _refuse_if_ambiguous(self, data: bytes) -> None:
-        usage = _decode_reply(data).usage
-        if "input_tokens" in _names_in(usage) and self.format_of(usage) is None:
+        if self._unmarked is None and format_of(_decode_reply(data).usage) == "ambiguous":
             detail = (
                 f"{self._place} could be from Anthropic or from OpenAI's Responses, which count "
                 "input differently. Give the format (--format, or ?format=): anthropic or openai-responses."
             )
             raise _Stop(Invalid("ambiguous_format", detail, "format"))
+        return nothing_in(data, in_strings=True)
 
-    def reader(self, name: str) -> FormatReader:
+    def _reader(self, name: str) -> FormatReader:
         if (reader := self._readers.get(name)) is None:
             reader = self._readers[name] = reader_type(name)(self)
         return reader
 
     def _count_work(self, records: int) -> None:
         self._records += records
-        if self._max_records is not None and self._records > self._max_records:
+        if (most := self._limits.log_records) is not None and self._records > most:
             detail = (
-                f"A log may have at most {self._max_records:,} lines or records. "
+                f"A log may have at most {most:,} lines or records. "
                 "Send it in parts, or run `loopcost usage`, which has no limit."
             )
             raise _Stop(TooLarge("too_large", detail, "body"))
@@ -170,6 +201,28 @@ class FileReader:
         self.findings.refusal = self.findings.refusal or refusal
 
 
+def _start_of(stream: IO[bytes]) -> bytes:
+    """An archive is measured too, and refused if it is too large: unpacking is far quicker than reading."""
+    start = stream.read(len(_SQLITE))
+    stream.seek(0)
+    if archives.is_archive(start):
+        with suppress(Invalid):  # What is cut or corrupt is still read as far as it goes.
+            deque(archives.unpacked(archives.chunks_of(stream)), maxlen=0)
+        stream.seek(0)
+    return start
+
+
+def _refuse_if_no_json(start: bytes, unread_table: str | None) -> None:
+    if archives.OTHER_ARCHIVE.match(start):
+        raise Invalid("invalid_log", archives.UNPACK_IT, "body")
+    if start.startswith(_SQLITE):
+        raise Invalid("invalid_log", "it is a database. Give `loopcost usage` the path of OpenCode's store", "body")
+    if unread_table:
+        raise Invalid("invalid_log", unread_table, "body")
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise Invalid("invalid_log", "it is in UTF-16; save it as UTF-8", "body")
+
+
 def _values_in(data: bytes) -> Iterator[bytes]:
     """Past a fault, all the rest is one value, which is then found unreadable."""
     rest = memoryview(data)
@@ -182,14 +235,6 @@ def _values_in(data: bytes) -> Iterator[bytes]:
         yield value
         if not value.startswith((b"{", b"[")):  # It is text that happens to start with a number.
             return
-
-
-def _names_in(usage: Raw) -> set[str]:
-    try:
-        fields = _decode_object(usage) if len(usage) <= MAX_USAGE_BYTES else {}
-    except _NOT_DECODED:
-        return set()
-    return {name for name, value in fields.items() if value != ABSENT}
 
 
 def _project_of(path: PurePath) -> str:

@@ -1,0 +1,78 @@
+"""pi's sessions. Input leaves out the cached tokens, and output includes the reasoning."""
+
+from collections.abc import Sequence
+
+from msgspec import Raw
+from msgspec.structs import replace
+
+from loopcost.logs.calls import INHERITED, NO_COUNTS, OWN_ESTIMATE, PLACEHOLDER, Call
+from loopcost.logs.counts import Layout, counted, sorted_counts, usage_in
+from loopcost.logs.fields import ABSENT, Fields, Folder, Name, Timestamp, decoder, seconds
+from loopcost.logs.reader import Entry, FormatReader, LogFile, nothing_in
+
+_LAYOUT = Layout(cache_is_apart=True)
+_SUMMARIES = ("compaction", "branch_summary")  # A model writes each.
+
+
+class _Message(Fields, rename="camel"):
+    role: str | None = None
+    provider: Name | None = None
+    model: Name | None = None
+    response_model: Name | None = None
+    usage: Raw = ABSENT
+    stop_reason: str | None = None
+    timestamp: Timestamp = None
+
+
+class _Record(Fields, rename="camel"):
+    type: str | None = None
+    id: Name | None = None
+    timestamp: Timestamp = None
+    cwd: Folder | None = None
+    message: _Message | None = None
+    tokens_before: int | None = None
+    from_id: Name | None = None
+    usage: Raw = ABSENT
+
+
+_decode = decoder(_Record).decode
+
+
+class Reader(FormatReader):
+    def __init__(self, file: LogFile) -> None:
+        super().__init__(file)
+        self._last = Call(session=file.name, project=file.project)  # The session, and its model so far.
+        self._started = 0
+
+    def read(self, data: bytes) -> Sequence[Entry] | None:
+        record = _decode(data)
+        if record.type == "session" and record.id and record.cwd is not None:
+            self._last = Call(session=record.id, project=record.cwd or self.file.project)
+            self._started = seconds(record.timestamp) or 0
+            return nothing_in(data)
+        if record.type == "message" and record.message and record.message.role and record.timestamp:
+            message = record.message
+            if message.role != "assistant" or message.usage == ABSENT:
+                return nothing_in(data)  # An extension may keep the usage of a subagent in a tool's result.
+            self._last = replace(
+                self._last, model=message.response_model or message.model or "", seller=message.provider or ""
+            )
+            return self._read_call(record, message.usage, "", message.stop_reason)
+        if record.type in _SUMMARIES and (record.tokens_before is not None or record.from_id):
+            if record.usage != ABSENT:
+                return self._read_call(record, record.usage, record.type, None)
+            self.file.findings.note_compaction(self._last.session)
+            return ()
+        return None
+
+    def _read_call(self, record: _Record, usage: Raw, thread: str, stop_reason: str | None) -> list[Call]:
+        at, was_stopped = seconds(record.timestamp), stop_reason == "aborted"
+        # A fork copies its parent's entries as they are. Their ids are short, and the first version has none.
+        key = f"{record.id}/{record.timestamp}"
+        flags = OWN_ESTIMATE | (INHERITED if at and at < self._started else 0) | (PLACEHOLDER if was_stopped else 0)
+        call = replace(self._last, key=key, at=at, thread=thread, flags=flags)
+        call = counted(call, sorted_counts(usage_in(usage)), _LAYOUT, self.file.findings)
+        if call.prompt or call.output:
+            self.file.findings.just_compacted.discard(call.session)
+            return [call]
+        return [] if stop_reason == "error" else [replace(call, flags=NO_COUNTS)]

@@ -1,0 +1,184 @@
+"""Read a console's CSV export, as it was downloaded or as a spreadsheet saved it again."""
+
+import csv
+import functools
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, time
+from decimal import Decimal
+from itertools import islice, takewhile
+from typing import ClassVar, Protocol
+
+from loopcost.core.refusals import Invalid, Refusal, TooLarge, quoted
+from loopcost.core.text_files import column_name, csv_records, find_header, text_of, whole_number
+from loopcost.logs.calls import Call
+from loopcost.logs.fields import Unreadable, dollars
+from loopcost.logs.input.framing import MAX_RECORD_BYTES
+from loopcost.logs.reader import LogFile
+
+_SAMPLE_BYTES = 1 << 13  # A header is looked for this far in.
+_TITLE_LINES = 10
+_LONGEST_CELL = 300
+_OF_USAGE = re.compile(r"(\w*_)?(tokens|token_count|token_type|cost_usd|(input|prompt|total)_?(tokens|usage))(_\w*)?")
+_BLANK = ("", "-", "\u2013")  # A spreadsheet's accounting format shows 0 as a dash.
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum)\b")
+_LIKE_A_ROW = re.compile(r"\d[,;\t|]+\d+[,;\t|]|^gen-|^[\d/.-]+$")  # A whole row in one cell, or the start of one.
+_AMOUNT = re.compile(r"\d+(\.\d*)?([eE][-+]?\d{1,2})?|\.\d+")
+
+
+class Row:
+    def __init__(self, header: list[str], cells: list[str], days_come_first: bool | None) -> None:
+        self._cells = dict(zip(header, cells, strict=False))
+        self._days_come_first = days_come_first
+        self._header = header
+        self._is_split = any(cells[len(header) :])
+
+    def text(self, column: str) -> str:
+        return self._cells.get(column, "")[:_LONGEST_CELL]
+
+    def counts(self, names: dict[str, str]) -> dict[str, int]:
+        """By `names`, with any other column about tokens under its own."""
+        if self._is_split:
+            raise Unreadable("it has more cells than the header. Quote any value that holds the separator")
+        columns = (each for each in self._header if each in names or re.search("(^|_)(tokens|count)(_|$)", each))
+        counts = {names.get(column, column): self._count(column) for column in columns}
+        for column in (each for each in names if names[each] in ("input", "output") and not self._cells[each]):
+            if any(counts.values()):
+                raise Unreadable(f"its {column} is empty. Write 0 if there were none")
+        return counts
+
+    def _count(self, column: str) -> int:
+        if (text := self._cells.get(column)) is None:
+            raise Unreadable(f"it ends before the column {column}")
+        if (count := 0 if text in _BLANK else whole_number(unicodedata.normalize("NFKC", text))) is None:
+            raise Unreadable(f"{quoted(text)} in {column} is not a whole number")
+        return count
+
+    def dollars(self, column: str) -> Decimal | None:
+        """One call costs less than a thousand dollars, so a comma is a decimal one."""
+        digits = re.sub(r"(?i)us\$|usd|[$\s]", "", unicodedata.normalize("NFKC", self.text(column))).replace(",", ".")
+        if digits in _BLANK:
+            return None
+        if not _AMOUNT.fullmatch(digits):
+            raise Unreadable(f"{quoted(self.text(column))} in {column} is not an amount of US dollars")
+        return dollars(Decimal(digits))
+
+    def seconds(self, column: str) -> int:
+        """A day with no time is taken at noon in UTC, which is the same day in nearly every zone."""
+        readings = _moments(text := self.text(column))
+        if len(readings) > 1 and self._days_come_first is not None:
+            readings = [readings[self._days_come_first]]
+        if len(set(readings)) > 1:
+            days = " or ".join(f"{each.day} {each:%B %Y}" for each in readings)
+            detail = f"{quoted(text)} in {column} could be {days}. Format that column as YYYY-MM-DD, or export it again"
+            raise Invalid("invalid_log", detail, "body")
+        if not readings:
+            raise Unreadable(f"{quoted(text)} in {column} is not a date. Format that column as YYYY-MM-DD")
+        return int(readings[0].timestamp())
+
+
+class Export(Protocol):
+    """Reads the rows of one kind of export."""
+
+    columns: ClassVar[tuple[str, ...]]  # That it must have. The first holds the date.
+
+    def __init__(self, file: LogFile) -> None: ...
+
+    def read(self, row: Row) -> list[Call]: ...
+
+
+def export_with_header(start: bytes) -> type[Export] | None:
+    """The reader of the export that starts so."""
+    from loopcost.logs.formats import anthropic_console, openrouter_activity
+
+    for export in (anthropic_console.Reader, openrouter_activity.Reader):
+        if find_header(_letters(start), export.columns):
+            return export
+    return None
+
+
+def why_unread(start: bytes) -> str | None:
+    """What to say of a table of usage that is no known export."""
+    lines = takewhile(lambda line: not re.search(r"[{}\[]", line), _letters(start).splitlines()[:_TITLE_LINES])
+    headers = (cells for line in lines if len(cells := re.split(r"[,;\t|]", line.replace('"', ""))) > 1)
+    if not any(_OF_USAGE.fullmatch(column_name(cell[:60])) for cells in headers for cell in cells):
+        return None
+    return "it is a table of usage, and only the Anthropic Console's tokens and OpenRouter's activity are read"
+
+
+def _letters(start: bytes) -> str:
+    """The names of the columns are ASCII, so a file's encoding need not be known yet."""
+    return start[:_SAMPLE_BYTES].decode("ascii", "ignore").replace("\0", "")
+
+
+def rows(chunks: Iterable[bytes], required: tuple[str, ...]) -> Iterator[tuple[int, Row]]:
+    """Each row of data, with its number."""
+    text = _text(chunks)
+    separator, start, headings = find_header(text, required) or (",", 0, [])
+    header = list(map(column_name, headings))
+    for column in required:
+        if header.count(column) != 1:
+            raise Invalid("invalid_log", f"its header must have the column {column}, once", "body")
+    data = functools.partial(_data, text, separator, start, header, required[0])
+    try:
+        days_come_first = _order_of(Row(header, cells, None).text(required[0]) for _, cells in data())
+        for number, cells in data():
+            yield number, Row(header, cells, days_come_first)
+    except csv.Error:
+        raise Invalid("invalid_log", "a quote is left open, and swallows the rows after it", "body") from None
+
+
+def _text(chunks: Iterable[bytes]) -> str:
+    data = bytearray()
+    for chunk in chunks:
+        data += chunk
+        if len(data) > MAX_RECORD_BYTES:
+            raise TooLarge(
+                "too_large", f"an export may have {MAX_RECORD_BYTES >> 20} MB; export shorter periods", "body"
+            )
+    try:
+        return text_of(bytes(data), "")
+    except Refusal:
+        raise Invalid("invalid_log", "it is not a text file; save it as CSV", "body") from None
+
+
+def _data(text: str, separator: str, start: int, header: list[str], mark: str) -> Iterator[tuple[int, list[str]]]:
+    """People add totals, units and remarks, and joining two files repeats the header."""
+    for number, record in islice(enumerate(csv_records(text, separator), 1), start, None):
+        cells = [cell.strip() for cell in record]
+        filled = list(filter(None, cells))
+        if any("\n" in cell and cell.count(separator) >= len(header) for cell in filled):
+            raise csv.Error
+        if not filled or _TOTAL.match(filled[0]) or (len(filled) == 1 and not _LIKE_A_ROW.search(filled[0])):
+            continue
+        if any(re.match(r"\W*\d", cell) for cell in filled):
+            yield number, cells
+        elif mark in (names := list(filter(None, map(column_name, cells)))) and names != list(filter(None, header)):
+            raise Invalid("invalid_log", f"row {number} starts an export with other columns; give each apart", "body")
+
+
+def _order_of(dates: Iterable[str]) -> bool | None:
+    """Whether days come before months, if a date such as 13/05/2026 shows it and none shows the opposite."""
+    parts = (re.match(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]", date) for date in dates)
+    shown = {int(part[1]) > 12 for part in parts if part and max(int(part[1]), int(part[2])) > 12}
+    return shown.pop() if len(shown) == 1 else None
+
+
+@functools.lru_cache(1000)
+def _moments(text: str) -> list[datetime]:
+    """What the text means with the month first and with the day first, or the one thing that it can mean."""
+    try:
+        readings = [datetime.fromisoformat(text)]
+    except ValueError:
+        from dateutil.parser import parse  # Only a file that a spreadsheet has rewritten needs it.
+
+        orders = (False,) if re.match(r"\d{4}", text) else (False, True)
+        try:  # A part that the text lacks comes from the default, and then the year or the day differs.
+            readings = [parse(text, default=datetime(2000, 1, 1, tzinfo=UTC), dayfirst=order) for order in orders]
+            if parse(text, default=datetime(2001, 2, 2, tzinfo=UTC)) != readings[0]:
+                return []
+        except (ValueError, OverflowError):
+            return []
+    readings = [each if each.tzinfo else each.replace(tzinfo=UTC) for each in readings if 2000 < each.year < 2100]
+    return [each.replace(hour=12) if each.time() == time() and ":" not in text else each for each in readings]
