@@ -45,7 +45,7 @@ openapi: $(UV)  ## Regenerate openapi/openapi.json and docs/codes.md
 
 prices: $(UV)  ## Regenerate the bundled price table from the locked genai-prices, with LiteLLM's facts
 	.tools/bin/python -m pip download --quiet --no-deps --dest build/facts litellm==$(LITELLM)
-	$(RUN) --extra genai-prices python -m loopcost.feeds.bundle build/facts/litellm-$(LITELLM)-*.whl
+	$(RUN) --extra genai-prices python -m tests.tools.bundle_prices build/facts/litellm-$(LITELLM)-*.whl
 
 presets: $(UV)  ## Fit the presets on the logs in LOGS and the tables in SESSIONS
 	$(RUN) python -m tests.tools.accuracy.fit_presets $(LOGS) $(SESSIONS)
