@@ -43,7 +43,7 @@ def print_forecast(answer: Forecast) -> None:
     money = partial(_roughly, currency=answer.currency)
     is_floor = answer.is_floor and not answer.may_be_high
     say(f"Expect {'at least' if is_floor else 'about'} {money(answer.total)} for {_subject(answer)}.")
-    if answer.spent == answer.total > 0:
+    if answer.by_month and USE_CHANGES not in answer.notes:
         say("The logs cover the whole period, so all of that is already spent.")
     else:
         spent = f"That includes {money(answer.spent)} that the logs show is already spent. " if answer.spent else ""

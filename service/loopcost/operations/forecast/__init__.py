@@ -15,10 +15,9 @@ from loopcost.costing.rates import RateResolver
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.answers import PricesUsed
 from loopcost.operations.forecast.ranges import period_factors, session_factors
-from loopcost.operations.forecast.sample import Sample
+from loopcost.operations.forecast.sample import Sample, month_of
 from loopcost.operations.forecast.schema import Forecast, ForecastRequest, LoggedSample, Month
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.prices.charges import list_total
 
 USE_CHANGES = (
     "The range is wide because use changes from month to month. No trend is assumed: if use is growing, expect more."
@@ -74,20 +73,17 @@ def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates
     # The logs show what their own people spent on their own days. Everyone else, and every other day, is forecast.
     unlogged_users = {day: users if away[day] else max(users - sample.logged_users, 0) for day in days}
     to_come = [day for day in days if unlogged_users[day]]
+    spent_in, list_spent = sample.spent(days[0], days[-1]) if 0 in away.values() else ({}, ZERO)
 
-    spent_in, list_spent = defaultdict[str, Decimal](Decimal), ZERO
-    for batch in sample.spent(days[0], days[-1]) if 0 in away.values() else ():
-        spent_in[_month(batch.group)] += batch.cost
-        list_spent += list_total(batch.charges)
     # Each month is divided once, and the total is the sum of the months.
     costs, list_costs = defaultdict[str, Decimal](Decimal), defaultdict[str, Decimal](Decimal)
     for stretch, bill in sample.stretches(to_come):
         for day in stretch:
-            costs[_month(day)] += bill.cost * unlogged_users[day]
-            list_costs[_month(day)] += bill.list_cost * unlogged_users[day]
+            costs[month_of(day)] += bill.cost * unlogged_users[day]
+            list_costs[month_of(day)] += bill.list_cost * unlogged_users[day]
     by_month = [
-        Month(month=month, days=count, cost=spent_in[month] + share(costs[month], logged_user_days))
-        for month, count in Counter(map(_month, days)).items()
+        Month(month=month, days=count, cost=spent_in.get(month, ZERO) + share(costs[month], logged_user_days))
+        for month, count in Counter(map(month_of, days)).items()
     ]
 
     total, spent = sum((month.cost for month in by_month), ZERO), sum(spent_in.values(), ZERO)
@@ -144,10 +140,6 @@ def _logged_days(request: ForecastRequest, sample: Sample, today: date) -> list[
 
 def _days(first: date, last: date) -> list[date]:
     return [first + timedelta(days=count) for count in range((last - first).days + 1)]
-
-
-def _month(day: date | str) -> str:
-    return str(day)[:7]
 
 
 def _changes_ahead(sample: Sample, rates: RateResolver) -> list[CostWarning]:

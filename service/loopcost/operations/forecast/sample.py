@@ -8,18 +8,23 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from loopcost.core.money import ZERO
 from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.bill import Bill
 from loopcost.costing.logged.costs import LogCosting
 from loopcost.costing.logged.doubts import Caveats
-from loopcost.costing.logged.pricing import PricedCalls
 from loopcost.costing.logged.what_if import WhatIf
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import Call, LoggedSession
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.forecast.schema import ForecastRequest
+from loopcost.prices.charges import list_total
 from loopcost.prices.tariff import Moment, Tariff
+
+
+def month_of(day: date | str) -> str:
+    return str(day)[:7]
 
 
 class Sample:
@@ -79,8 +84,9 @@ class Sample:
         self._learn_from(costing)
         return bill
 
-    def spent(self, first: date, last: date) -> Iterator[PricedCalls]:
-        """The calls of these days as `usage` prices them. `model` stands in only where their own has no price."""
+    def spent(self, first: date, last: date) -> tuple[dict[str, Decimal], Decimal]:
+        """These days' cost by month, and their list cost. `model` stands in only where a call's own has no price."""
+        by_month, list_cost = defaultdict[str, Decimal](Decimal), ZERO
         seconds = replace(self._period, since=first, until=last).seconds()
         own, stand_in = replace(self._request, model=None).costing(self._rates), self._request.costing(self._rates)
         for session in self._ledger.sessions():
@@ -89,9 +95,12 @@ class Sample:
                 if call.at is not None and call.at in seconds:
                     parts[stand_in if isinstance(own.tariffs.of(call), str) else own].append(call)
             for costing, calls in parts.items():
-                yield from costing.price(LoggedSession(name=session.name, calls=calls), self._day_of)
+                for batch in costing.price(LoggedSession(name=session.name, calls=calls), self._day_of):
+                    by_month[month_of(batch.group)] += batch.cost
+                    list_cost += list_total(batch.charges)
         self._learn_from(own)
         self._learn_from(stand_in)
+        return by_month, list_cost
 
     def _learn_from(self, costing: LogCosting) -> None:
         self.tariffs |= costing.tariffs_used
