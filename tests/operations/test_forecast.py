@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from tests.support.records import claude, example_session, lines
+from tests.support.records import call_span, claude, example_session, lines, otlp
 from tests.support.releases import FIRST_RELEASE, running_release
 from tests.support.scenarios import codes
 
@@ -115,6 +115,22 @@ def test_people_who_are_not_in_the_logs_widen_the_range(forecast):
     assert of(1, 40) > of(10, 40) > of(40, 40) < of(40, 1)
 
 
+def by_user(*users):
+    """A call of $0.25 for each."""
+    spans = (call_span(f"{n + 1:x}", sent=100_000, made=0, user__id=user) for n, user in enumerate(users))
+    return [otlp(span | {"traceId": f"{n + 1:032x}"}) for n, span in enumerate(spans)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "people", "total"),
+    [([], (3, 3), "30"), (["--users", 6], (3, 6), "60"), (["--users", 6, "--logged-users", 1], (1, 6), "180")],
+)
+def test_the_people_whom_the_logs_name_are_counted_unless_the_caller_says(forecast, flags, people, total):
+    answer = forecast(by_user("ada", "bo", "ada", "cy"), *DECEMBER, *flags)
+    assert ((answer["logged"]["users"], answer["users"]), answer["total"]) == (people, total)
+    assert ("--logged-users" in " ".join(answer["notes"])) == ("--logged-users" not in flags)
+
+
 def test_a_period_that_has_begun_starts_from_what_is_spent(forecast):
     """Ten days of October cost $0.30 each, and ten of November $1.50. The pace is $0.90, and 20 days are to come."""
     logs = [*daily(range(-11, -1)), *daily(range(-1, 9), tokens=(500_000,))]
@@ -154,6 +170,13 @@ def test_another_model_changes_only_the_days_to_come(forecast, logged, spent, to
 def test_today_is_said_to_be_unfinished(forecast):
     answer = forecast(daily(range(40, 54)), "--from", "2026-12-01", "--to", "2026-12-31")
     assert "Today counts with what it has cost so far." in answer["notes"]
+
+
+def test_a_period_that_began_over_30_days_ago_hears_that_claude_code_deletes_transcripts(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+    (folder := tmp_path / "projects").mkdir()
+    (folder / "s1.jsonl").write_text(lines(*daily(range(25, 50))))
+    assert ["30 days" in cli("forecast", folder, *asked).stdout for asked in (NOVEMBER, DECEMBER)] == [True, False]
 
 
 def test_the_terminal_says_what_is_spent(cli):

@@ -1,6 +1,7 @@
 """The real sessions that `calibrate` and `forecast` are measured on."""
 
 import csv
+import io
 from collections import defaultdict
 from datetime import date
 
@@ -52,7 +53,7 @@ def tabled_sessions(tables):
     found = {}
     for agent, own in records.items():
         with Ledger() as ledger:
-            ledger.add(agent, lines(*own).encode().splitlines())
+            ledger.add_file(agent, io.BytesIO(lines(*own).encode()))
             found[f"{agent} (table)"] = list(ledger.sessions())
     return found
 
