@@ -35,11 +35,15 @@ def answer_about_logs(
     *,
     in_workers: bool = False,
 ) -> _A:
-    from loopcost.logs.input.files import read_logs  # `import loopcost` loads this module, and so does a cold start.
+    # A question about a scenario should not wait for the readers to load.
+    from loopcost.logs.input.files import read_logs
+    from loopcost.logs.input.newest import newest_logs
 
     request = convert(document, operation.request_type)
     prices = _prices(server, None)
     request.check(prices)
+    if operation.of_newest_session:
+        paths = newest_logs(paths[0] if paths else None, request.selection())
     with read_logs(paths, request.selection(), progress, in_workers=in_workers) as ledger:
         return operation.run(request, prices, ledger, LOCAL_LIMITS)
 

@@ -28,6 +28,7 @@ from loopcost.operations.forecast.schema import Forecast
 from loopcost.operations.log_advice import LogAdvice
 from loopcost.operations.log_request import LogRequest
 from loopcost.operations.models import ModelList
+from loopcost.operations.now import Now
 from loopcost.operations.replay import Replay
 from loopcost.operations.usage.schema import UsageReport
 from loopcost.scenario.schema import (
@@ -74,6 +75,7 @@ __all__ = [
     "Mask",
     "MixEntry",
     "ModelList",
+    "Now",
     "Pause",
     "PauseEvery",
     "Refusal",
@@ -97,6 +99,7 @@ __all__ = [
     "estimate",
     "forecast",
     "models",
+    "now",
     "replay",
     "usage",
 ]
@@ -240,6 +243,11 @@ def forecast(paths: Paths, **options: Unpack[ForecastOptions]) -> Forecast:
     The real total should fall between `p10` and `p90` about 8 times in 10. `users` scales a period to a team.
     """
     return _ask_about_logs(registry.FORECAST, paths, options)
+
+
+def now(path: PathName | None = None, **options: Unpack[LogOptions]) -> Now:
+    """Price the newest session in a log or a folder, or in the agents' usual folders, and what is still to come."""
+    return _ask_about_logs(registry.NOW, [] if path is None else path, options)
 
 
 def _ask(operation: registry.Operation[Any, _A], request: object) -> _A:

@@ -8,7 +8,6 @@ from typing import IO, Any, get_args
 
 import click
 import msgspec
-from msgspec import Struct
 
 from loopcost.cli.options import Decorator, terms_of, terms_options, together, under
 from loopcost.core.decoding import parse_json, parse_number
@@ -20,66 +19,59 @@ from loopcost.scenario.schema import FREQUENCIES, PresetName
 _WORK, _CACHE, _LIMITS = "The agent's session", "Prompt caching", "Keeping a session small"
 _CALLS, _VOLUME, _PRICES, _SO_FAR = "Plain calls", "How often", "The model and its prices", "A session under way"
 
-
-class _Flag(Struct, frozen=True):
-    path: str  # Of the field that it sets.
-    help: str
-    metavar: str = "N"  # N is a number, and AMOUNT one that may start with $. Anything else is text.
-
-
+# Under each heading of --help: a flag, the field that it sets, what it takes, and its help.
+# N is a number, and AMOUNT one that may start with $. Anything else is text.
 _FLAGS = {
     _PRICES: {
-        "service_tier": _Flag("service_tier", "batch, flex, priority or fast.", "TIER"),
-        "at": _Flag("at", "The date or instant whose prices apply.", "DAY"),
-        "price_table": _Flag("price_table", "A version of the price table.", "VERSION"),
+        "service_tier": ("service_tier", "TIER", "batch, flex, priority or fast."),
+        "at": ("at", "DAY", "The date or instant whose prices apply."),
+        "price_table": ("price_table", "VERSION", "A version of the price table."),
     },
     _WORK: {
-        "preset": _Flag("session.preset", f"{', '.join(get_args(PresetName))}: measured values for the rest.", "NAME"),
-        "steps": _Flag("session.steps", "How many times the model is called."),
-        "initial_tokens": _Flag("session.initial_tokens", "The instructions, tools and task."),
-        "added_tokens_per_step": _Flag("session.added_tokens_per_step", "All that a step adds to the history."),
-        "output_tokens_per_step": _Flag("session.output_tokens_per_step", "Each reply."),
-        "reasoning_tokens_per_step": _Flag("session.reasoning_tokens_per_step", "Reasoning, on top of each reply."),
-        "seconds_per_step": _Flag("session.seconds_per_step", "The time between calls."),
+        "preset": ("session.preset", "NAME", f"{', '.join(get_args(PresetName))}: measured values for the rest."),
+        "steps": ("session.steps", "N", "How many times the model is called."),
+        "initial_tokens": ("session.initial_tokens", "N", "The instructions, tools and task."),
+        "added_tokens_per_step": ("session.added_tokens_per_step", "N", "All that a step adds to the history."),
+        "output_tokens_per_step": ("session.output_tokens_per_step", "N", "Each reply."),
+        "reasoning_tokens_per_step": ("session.reasoning_tokens_per_step", "N", "Reasoning, on top of each reply."),
+        "seconds_per_step": ("session.seconds_per_step", "N", "The time between calls."),
     },
     _CACHE: {
-        "ttl_seconds": _Flag("session.cache.ttl_seconds", "Cache for this long."),
-        "hit_rate": _Flag("session.cache.hit_rate", "The share of reusable tokens that the cache holds, from 0 to 1."),
+        "ttl_seconds": ("session.cache.ttl_seconds", "N", "Cache for this long."),
+        "hit_rate": ("session.cache.hit_rate", "N", "The share of reusable tokens that the cache holds, from 0 to 1."),
     },
     _LIMITS: {
-        "max_tool_output_tokens": _Flag("session.max_tool_output_tokens", "A cap on each step's tool output."),
-        "max_steps": _Flag("session.max_steps", "Stop a session after this many steps."),
-        "max_cost": _Flag("session.max_cost", "Stop a session before it costs more than this.", "AMOUNT"),
+        "max_tool_output_tokens": ("session.max_tool_output_tokens", "N", "A cap on each step's tool output."),
+        "max_steps": ("session.max_steps", "N", "Stop a session after this many steps."),
+        "max_cost": ("session.max_cost", "AMOUNT", "Stop a session before it costs more than this."),
     },
     _SO_FAR: {
-        "steps_so_far": _Flag("session.so_far.steps", "How many steps have run. Only the rest is priced."),
-        "prompt_tokens": _Flag("session.so_far.prompt_tokens", "The last prompt that was sent."),
-        "idle_seconds": _Flag("session.so_far.idle_seconds", "The time since then. By default, a step's wait."),
+        "steps_so_far": ("session.so_far.steps", "N", "How many steps have run. Only the rest is priced."),
+        "prompt_tokens": ("session.so_far.prompt_tokens", "N", "The last prompt that was sent."),
+        "idle_seconds": ("session.so_far.idle_seconds", "N", "The time since then. By default, a step's wait."),
     },
     _CALLS: {
-        "requests": _Flag("requests.count", "How many calls."),
-        "input_tokens": _Flag("requests.input_tokens", "Each call's prompt."),
-        "output_tokens": _Flag("requests.output_tokens", "Each call's reply."),
+        "requests": ("requests.count", "N", "How many calls."),
+        "input_tokens": ("requests.input_tokens", "N", "Each call's prompt."),
+        "output_tokens": ("requests.output_tokens", "N", "Each call's reply."),
     },
     _VOLUME: {
-        "per_day": _Flag("volume.per_day", "Runs a day, for each user."),
-        "per_month": _Flag("volume.per_month", "Runs a month, for each user."),
-        "sessions_per_day": _Flag("volume.sessions_per_day", "Sessions of a mix a day, for each user."),
-        "users": _Flag("volume.users", "How many users."),
+        "per_day": ("volume.per_day", "N", "Runs a day, for each user."),
+        "per_month": ("volume.per_month", "N", "Runs a month, for each user."),
+        "sessions_per_day": ("volume.sessions_per_day", "N", "Sessions of a mix a day, for each user."),
+        "users": ("volume.users", "N", "How many users."),
     },
 }
 
 
 def field_options(*names: str, heading: str | None = None) -> Decorator[Any]:
     """`heading` takes the place of each flag's own."""
-    return together(
-        *(
-            under(heading or own)(f"--{name.replace('_', '-')}", metavar=flags[name].metavar, help=flags[name].help)
-            for name in names
-            for own, flags in _FLAGS.items()
-            if name in flags
-        )
-    )
+    options = {
+        name: under(heading or own)(f"--{name.replace('_', '-')}", metavar=takes, help=help_text)
+        for own, flags in _FLAGS.items()
+        for name, (_, takes, help_text) in flags.items()
+    }
+    return together(*(options[name] for name in names))
 
 
 FILE_HELP = "FILE is a scenario in JSON or TOML, or - for standard input. Flags win over it."
@@ -162,9 +154,9 @@ def _changes(flags: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     if flags.get("cache"):
         yield "session.cache.", None
     for group in _FLAGS.values():
-        for name, flag in group.items():
+        for name, (path, takes, _) in group.items():
             if (text := flags.get(name)) is not None:
-                yield flag.path, {"N": value_of, "AMOUNT": amount_of}.get(flag.metavar, str)(text)
+                yield path, {"N": value_of, "AMOUNT": amount_of}.get(takes, str)(text)
     if flags.get("steps_range"):
         yield "session.steps_range", [value_of(end) for end in re.split(r"[,\s-]+", flags["steps_range"].strip("[] "))]
     if flags.get("context"):

@@ -5,6 +5,8 @@ from loopcost.operations.diff import Diff, DiffRequest, diff
 from loopcost.operations.forecast import forecast
 from loopcost.operations.forecast.schema import Forecast, ForecastRequest
 from loopcost.operations.log_advice import LogAdvice, LogAdviceRequest, advise_on_logs
+from loopcost.operations.log_request import LogRequest
+from loopcost.operations.now import Now, now
 from loopcost.operations.replay import Replay, ReplayRequest, replay
 from loopcost.operations.routed import ADVICE as ADVICE
 from loopcost.operations.routed import BUDGET as BUDGET
@@ -36,6 +38,14 @@ FORECAST = LogOperation(
     answer_type=Forecast,
     run=forecast,
 )
+NOW = LogOperation(
+    name="now",
+    summary="Price the session that is under way",
+    request_type=LogRequest,
+    answer_type=Now,
+    run=now,
+    of_newest_session=True,
+)
 # It shares the command and the function of ADVICE, so the list below leaves it out.
 LOG_ADVICE = LogOperation(
     name="advice",
@@ -55,5 +65,6 @@ OPERATIONS: tuple[AnyOperation, ...] = (
     REPLAY,
     CALIBRATE,
     FORECAST,
+    NOW,
     MODELS,
 )

@@ -42,6 +42,7 @@ class LogOperation(_Listed[_R, _A], frozen=True, kw_only=True):
     """A question about logs, which the caller reads into a ledger."""
 
     run: Callable[[_R, PriceSnapshot, SelectedLogs, Limits], _A]
+    of_newest_session: bool = False  # Only that session's files are read.
 
 
 AnyOperation = Operation[Any, Any] | LogOperation[Any, Any]

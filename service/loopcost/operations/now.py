@@ -1,0 +1,154 @@
+"""A session under way: what its log has cost, what the rest may cost, and whether to compact."""
+
+import time
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import groupby, pairwise
+from operator import attrgetter
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from loopcost.core.limits import LOCAL_LIMITS, Limits
+from loopcost.core.money import ZERO, exact
+from loopcost.core.refusals import Refusal
+from loopcost.core.warnings import CostWarning, distinct
+from loopcost.costing.logged.tariffs import CallTariffs
+from loopcost.costing.logged.what_if import histories_of
+from loopcost.costing.planned.range import Range
+from loopcost.costing.rates import RateResolver
+from loopcost.logs.calls import IN_REGION, NO_OUTPUT, PLACEHOLDER, Call, LoggedSession
+from loopcost.logs.findings import Findings
+from loopcost.logs.histories import continues
+from loopcost.logs.selection import SelectedLogs
+from loopcost.operations.advice import compacting_now
+from loopcost.operations.advice.schema import Option
+from loopcost.operations.answers import PricesUsed
+from loopcost.operations.estimate import estimate
+from loopcost.operations.log_request import LogRequest
+from loopcost.prices.catalog import PriceSnapshot
+from loopcost.scenario.schema import MAX_SECONDS, MAX_STEPS, PresetName, Scenario, Session, SoFar
+from loopcost.scenario.terms import Terms
+
+_ENOUGH_STEPS = 10
+_AGENTS: tuple[PresetName, ...] = ("claude-code", "codex", "opencode")  # Their logs' formats have the same names.
+
+
+class Now(Struct, frozen=True, kw_only=True):
+    """The newest session. What lies ahead is None where it cannot be priced, and a note or a warning says why."""
+
+    currency: str
+    spent: Decimal = ZERO  # With its subagents.
+    is_floor: bool
+    may_be_high: bool
+    session: str | None = None  # None while no call is logged.
+    steps: int = 0  # Of the main agent.
+    prompt_tokens: int = 0
+    idle_seconds: int | None = None  # Since its last call.
+    next_step_cost: Decimal | None = None
+    expected_cost: Decimal | None = None  # Of all the steps that are still to come.
+    range: Range | None = None
+    compact_now: Option | None = None
+    scenario: Scenario | None = None  # The rest of the session, for `estimate` and `advice`.
+    prices: PricesUsed
+    notes: list[str]
+    warnings: list[CostWarning]
+
+
+@exact
+def now(request: LogRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS) -> Now:
+    rates = RateResolver(prices, terms=request.terms)
+    costing = request.costing(rates)
+    parts = max(_sessions(ledger), key=_time_of_last_call, default=[])
+    spent = sum((priced.cost for part in parts for priced in costing.price(part)), ZERO)
+    caveats = costing.caveats(ledger.findings)
+    answer = Now(
+        currency=rates.currency,
+        spent=spent,
+        is_floor=caveats.is_floor,
+        may_be_high=caveats.may_be_high,
+        session=parts[0].name if parts else None,
+        prices=PricesUsed.by(rates, costing.tariffs_used),
+        notes=caveats.notes,
+        warnings=caveats.warnings,
+    )
+    steps = [call for part in parts for call in part.calls if not call.thread and not call.is_sum]
+    if not steps:
+        return _noted(answer, "The log shows no step of the main agent to go on from.") if parts else answer
+    last = steps[-1]
+    idle = None if last.at is None else min(max(int(time.time()) - last.at, 0), MAX_SECONDS)
+    answer = replace(answer, steps=len(steps), prompt_tokens=last.prompt, idle_seconds=idle)
+    if last.session in ledger.findings.just_compacted:
+        return _noted(answer, "The history has just been compacted. The next call will show its new size.")
+    if isinstance(tariff := costing.tariffs.of(last), str):
+        return answer  # A warning names the model that has no price.
+    rest = Scenario(
+        model=tariff.id,
+        session=_rest_of(steps, idle, costing.tariffs, ledger.findings),
+        service_tier=last.service_tier,
+        terms=replace(request.terms or Terms(), regional=True) if last.flags & IN_REGION else request.terms,
+    )
+    try:
+        return _with_outlook(answer, rest, prices, limits)
+    except Refusal as refusal:
+        return _noted(answer, f"The rest of the session cannot be priced. {refusal.detail}")
+
+
+def _sessions(ledger: SelectedLogs) -> Iterator[list[LoggedSession]]:
+    """A session that has only just begun has no call, which is no fault."""
+    try:
+        yield from (list(parts) for _, parts in groupby(ledger.sessions(), attrgetter("name")))
+    except Refusal as refusal:
+        if refusal.code != "no_calls":
+            raise
+
+
+def _time_of_last_call(parts: list[LoggedSession]) -> int:
+    return max(call.at or 0 for part in parts for call in part.calls)
+
+
+def _noted(answer: Now, note: str) -> Now:
+    return replace(answer, notes=[note, *answer.notes])
+
+
+def _rest_of(steps: list[Call], idle: int | None, tariffs: CallTariffs, findings: Findings) -> Session:
+    """The agent's preset says how long sessions last, and fills in what too few steps leave unknown."""
+    cache = histories_of(steps, tariffs)[-1].cache
+    session = Session(
+        preset=next((agent for agent in _AGENTS if agent in findings.formats), "tool-agent"),
+        so_far=SoFar(steps=min(len(steps), MAX_STEPS - 1), prompt_tokens=steps[-1].prompt, idle_seconds=idle),
+        initial_tokens=min(call.prompt for call in steps),
+    )
+    if len(steps) < _ENOUGH_STEPS:
+        return replace(session, cache=replace(cache, hit_rate=None)) if cache else session
+    # An agent reads most at its start. Measured from there, growth comes out at twice that of the next 20 steps.
+    recent = steps[len(steps) // 2 :]
+    growth = [after.prompt - before.prompt for before, after in pairwise(recent) if continues(before, after)]
+    session = replace(session, cache=cache)
+    if growth:
+        session = replace(session, added_tokens_per_step=_mean(growth), tool_output_taper=ZERO)
+    if not (replies := [call for call in recent if not call.flags & (PLACEHOLDER | NO_OUTPUT)]):
+        return session
+    return replace(
+        session,
+        output_tokens_per_step=_mean([call.output - call.reasoning for call in replies]),
+        reasoning_tokens_per_step=_mean([call.reasoning for call in replies]),
+    )
+
+
+def _mean(counts: list[int]) -> int:
+    return max(round(sum(counts) / len(counts)), 0)
+
+
+def _with_outlook(answer: Now, rest: Scenario, prices: PriceSnapshot, limits: Limits) -> Now:
+    whole = estimate(rest, prices, limits)
+    one_more = rest.session and replace(rest.session, steps=min(answer.steps + 1, MAX_STEPS))
+    return replace(
+        answer,
+        next_step_cost=estimate(replace(rest, session=one_more), prices, limits).expected_cost,
+        expected_cost=whole.expected_cost,
+        range=whole.range,
+        compact_now=compacting_now(rest, prices),
+        scenario=whole.scenario,
+        warnings=distinct([*answer.warnings, *whole.warnings]),
+    )

@@ -1,0 +1,20 @@
+"""Claude Code draws its status line after every message, so `loopcost now --line` must cost little more than a start."""
+
+import json
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.tools.benchmarks.made_logs import transcript
+from tests.tools.benchmarks.timing import processes_in_turns, report
+
+
+def status_line():
+    loopcost = Path(sys.executable).with_name("loopcost")
+    with tempfile.TemporaryDirectory() as scratch:
+        log = Path(scratch, "session.jsonl")
+        size = log.write_bytes(b"".join(transcript(random.Random(1), text_bytes=3400, steps=450)))
+        given = json.dumps({"transcript_path": str(log)}).encode()
+        (ours, _), (start, _) = processes_in_turns(15, (loopcost, "now", "--line"), (loopcost, "--version"), input=given)
+    report(f"`now --line` on {size / 1e6:.1f} MB, against --version", ours, start, 2)
