@@ -39,7 +39,7 @@ _FOR_BOTH = ("model", "at", "discount", "fee", "regional", "currency", "fields")
 @reading_options
 @json_option
 def advice(paths: tuple[Path, ...], logs: bool, as_json: bool, **flags: Any) -> None:
-    """Rank the ways to cut the cost of a scenario, or of logged sessions."""
+    """Rank ways to cut the cost of a scenario, or of logs."""
     given = [f"no_{name}" if value is False else name for name, value in flags.items() if value not in (None, ())]
     if logs:
         _refuse([name for name in given if name not in _ONLY_FOR_LOGS + _FOR_BOTH], "Logs show their own sessions")

@@ -122,7 +122,7 @@ def _print_rows(rows: list[ComparisonRow], noted: list[str], currency: str) -> N
         "Notes": [",".join(str(n) for n, code in enumerate(noted, 1) if code in row.warnings) or None for row in rows],
     }
     columns = {heading: cells for heading, cells in columns.items() if any(cell is not None for cell in cells)}
-    print_table(list(columns), zip(*columns.values(), strict=True), currency)
+    print_table(list(columns), zip(*columns.values(), strict=True), currency, spare=["Model"])
 
 
 def _against(reference: Reference, currency: str) -> str:

@@ -21,6 +21,7 @@ from loopcost.operations.registry import NOW
 from loopcost.store.protocol import StoreError
 
 _NO_CALL = "No call is logged yet."
+_SOON = 20  # Steps. A summary loses detail, so the line suggests none that takes longer to pay.
 
 
 class _StatusInput(msgspec.Struct):
@@ -82,8 +83,8 @@ def _parts_of_line(answer: Now) -> Iterator[str]:
     if answer.next_step_cost is not None and answer.expected_cost is not None:
         yield f"next step {money(answer.next_step_cost)}"
         yield f"rest about {money(answer.expected_cost)}"
-    if (option := answer.compact_now) and option.pays_after_steps and option.saving > 0:
-        yield f"compacting pays in {how_many(option.pays_after_steps, 'step')}"
+    if (option := answer.compact_now) and option.saving > 0 and 0 < (steps := option.pays_after_steps or 0) <= _SOON:
+        yield f"compacting pays in {how_many(steps, 'step')}"
 
 
 def print_now(answer: Now) -> None:
@@ -113,7 +114,7 @@ def _print_outlook(answer: Now) -> None:
         say("Compacting does not pay yet.")
     else:
         say(f"Compacting saves {money(option.saving)} of that ({option.saving_percent}%). {payback_of(option)}")
-        say(option.summary)
+        say(f"{option.summary} {option.trade_off}")
 
 
 def _idle(seconds: int | None) -> str:

@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import compress
 
 import click
 import msgspec
@@ -27,22 +28,31 @@ def print_json(answer: object) -> None:
     click.echo(msgspec.json.format(to_json(answer)))
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], currency: str = USD) -> None:
-    """A heading that starts with > is that of a column of numbers. A Decimal is an amount in `currency`."""
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], currency: str = USD, *, spare: Sequence[str] = ()
+) -> None:
+    """A heading that starts with > is that of a column of numbers. A Decimal is an amount in `currency`.
+
+    The columns named in `spare` are left out where the terminal is too narrow, so that names stay on one line.
+    """
     from rich import box  # rich is slow to import, and --json has no use for it.
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
+    cells = [[printable(_cell(value, currency)) for value in row] for row in rows]
+    needed = sum(max(map(len, column)) + 2 for column in zip(headings, *cells, strict=False))
+    shown = [needed <= width or heading not in spare for heading in headings]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in headings:
+    for heading in compress(headings, shown):
         is_number = heading.startswith(">")
         table.add_column(
             heading.lstrip(">"), justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
         )
-    for row in rows:
-        table.add_row(*(Text(printable(_cell(value, currency))) for value in row))
-    Console(width=shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH).print(table)
+    for row in cells:
+        table.add_row(*map(Text, compress(row, shown)))
+    Console(width=width).print(table)
     say()
 
 
@@ -88,7 +98,8 @@ def print_lines(lines: list[Line], total: Decimal, currency: str) -> None:
         for line in lines
     ]
     rows.append(("Total", None, None, None, None, None, f"{sign}{plain(total)}"))
-    print_table(("Part", "Model", "Meter", ">Quantity", ">Price", "For", ">Cost"), rows)
+    spare = ["Model"] if len({line.model for line in lines}) == 1 else []
+    print_table(("Part", "Model", "Meter", ">Quantity", ">Price", "For", ">Cost"), rows, spare=spare)
 
 
 def print_list_cost(cost: Decimal, list_cost: Decimal, currency: str) -> None:

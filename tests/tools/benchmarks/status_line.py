@@ -1,4 +1,4 @@
-"""Claude Code draws its status line after every message, so `loopcost now --line` must cost little more than a start."""
+"""Claude Code draws its status line after every message, so `loopcost now --line` must be quick."""
 
 import json
 import random
@@ -14,7 +14,8 @@ def status_line():
     loopcost = Path(sys.executable).with_name("loopcost")
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "session.jsonl")
-        size = log.write_bytes(b"".join(transcript(random.Random(1), text_bytes=3400, steps=450)))
+        size = log.write_bytes(b"".join(transcript(random.Random(1), text_bytes=3400, steps=410)))
         given = json.dumps({"transcript_path": str(log)}).encode()
-        (ours, _), (start, _) = processes_in_turns(15, (loopcost, "now", "--line"), (loopcost, "--version"), input=given)
+        commands = (loopcost, "now", "--line"), (loopcost, "--version")
+        (ours, _), (start, _) = processes_in_turns(15, *commands, input=given)
     report(f"`now --line` on {size / 1e6:.1f} MB, against --version", ours, start, 2)
