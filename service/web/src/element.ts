@@ -7,9 +7,9 @@ import { KEYS } from "./state/fields.ts";
 import { readChoice } from "./state/written.ts";
 import { app, THEMES } from "./views/app.ts";
 import { GROUPS } from "./views/inputs.ts";
-import { Picker, type Pickers } from "./views/picker.ts";
+import { Picker, type Pickers } from "./state/picker.ts";
 import { monthOf, type ViewState } from "./views/screen.ts";
-import { Sharing } from "./views/sharing.ts";
+import { Sharing } from "./state/sharing.ts";
 import { createLocale, ENGLISH, languageOf, type Locale, type Words } from "./words/locale.ts";
 
 // The API is wherever this script came from. A module has no `currentScript`, and a classic script cannot even

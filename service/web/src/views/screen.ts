@@ -5,8 +5,8 @@ import type { Failure } from "../api/client.ts";
 import type { Calculator } from "../state/calculator.ts";
 import { CACHE_CHOICES, CHOICES, isChoiceKey, isNumberKey, type Key, keyOfField, NUMBERS } from "../state/fields.ts";
 import { type Locale, withheld } from "../words/locale.ts";
-import type { Pickers } from "./picker.ts";
-import type { Sharing } from "./sharing.ts";
+import type { Pickers } from "../state/picker.ts";
+import type { Sharing } from "../state/sharing.ts";
 
 /** What is on screen and is no input. */
 export interface ViewState {
