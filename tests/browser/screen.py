@@ -55,6 +55,25 @@ def month_of(answer):
     return dollars((answer.get("range") or {}).get("mean_per_month") or answer["per_month"])
 
 
+def broken_amounts(page):
+    """The amounts that run over two lines, or past the edge of what holds them."""
+    return page.locator(".app").evaluate(r"""app => {
+        const broken = [], texts = document.createTreeWalker(app, NodeFilter.SHOW_TEXT);
+        while (texts.nextNode()) {
+            const node = texts.currentNode, holder = node.parentElement.closest(".side, .situation, .rows, .card, .ticker p");
+            for (const found of node.data.matchAll(/(?:[$₺]|[A-Z]{3}\u00a0)[\d.,]*\d/g)) {
+                const range = new Range();
+                range.setStart(node, found.index);
+                range.setEnd(node, found.index + found[0].length);
+                const lines = [...range.getClientRects()], edge = holder.getBoundingClientRect();
+                if (lines.some(({ top, left, right }) => top !== lines[0].top || left < edge.left || right > edge.right))
+                    broken.push(found[0]);
+            }
+        }
+        return broken;
+    }""")
+
+
 def watch_requests(page):
     """Gives a list, which fills with the route of each request for prices."""
     routes = []

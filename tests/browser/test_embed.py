@@ -94,13 +94,6 @@ def test_a_value_that_only_the_api_can_refuse_goes_to_the_console_too(page, open
     assert all(any(slip in line for line in logged) for slip in ("'nope'", "'EUE'"))
 
 
-@pytest.mark.parametrize("attributes", ["", 'view="table"', 'model="acme:fast"'])
-def test_without_models_a_vendors_embed_shows_the_vendors_own(open_host, own_models_only, attributes):
-    page = open_host(attributes, own_models_only)
-    expect(page.locator("tbody tr")).to_have_count(1)
-    expect(page.locator("tbody th")).to_contain_text("Acme Fast")
-
-
 def test_a_table_of_one_model_shows_that_model_and_honest_savings(open_host, vendor):
     page = open_host('view="table" model="acme:fast" steps="120"', vendor)
     expect(page.locator("tbody th")).to_contain_text(["<img src=x onerror=alert(1)>'&"])

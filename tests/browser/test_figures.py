@@ -26,12 +26,12 @@ from tests.support.servers import serving
 
 def test_the_page_opens_on_a_cached_agent_with_the_worked_example_one_click_away(open_page, api):
     page = open_page()
-    scenario = {"model": "claude-sonnet-5-5", "session": {"preset": "claude-code"}, "volume": {"per_day": 10}}
+    scenario = {"model": "claude-sonnet-5-6", "session": {"preset": "claude-code"}, "volume": {"per_day": 10}}
     answer = api.post("/estimate", json=scenario).json()
     expect(page.locator(".totals dd")).to_have_text([dollars(answer["cost"]), month_of(answer)])
     expect(page.locator(".range")).to_contain_text(f"likely {dollars(answer['range']['p10'])} to")
     expect(page.locator(".uncached")).to_contain_text(dollars(answer["session"]["uncached_cost"]))
-    expect(page.locator("#model")).to_have_value("Claude Sonnet 5.5")
+    expect(page.locator("#model")).to_have_value("Claude Sonnet 5.6")
     expect(page.locator("tr.chosen td.month")).to_have_text(month_of(answer))
     assert not re.search(r"\w:\w|Example", page.locator(".app").inner_text())
     assert page.url.endswith("/?")
@@ -52,6 +52,12 @@ def test_a_vendors_page_opens_on_its_own_models_and_not_on_their_references(open
     expect(page.locator("#model")).to_have_value("Acme Fast")
     expect(page.locator("tbody th")).to_contain_text(["Acme Fast"])
     expect(page.locator("tbody tr")).to_have_count(1)
+    for _ in ("as opened", "after a change and a reload"):
+        expect(page).to_have_title("acme · What will your AI agent cost?")
+        expect(page.locator(".masthead b")).to_have_text("acme")
+        page.locator("#per-day").fill("3")
+        expect(page).to_have_url(re.compile("per-day=3"))
+        page.reload()
 
 
 def test_a_month_of_a_presets_many_lengths_says_so_beside_the_steps(open_page, api):
@@ -61,7 +67,7 @@ def test_a_month_of_a_presets_many_lengths_says_so_beside_the_steps(open_page, a
     expect(page.locator("#steps-hint")).to_have_text(f"Typical. Most take {low} to {high}.")
     expect(page.locator(".rows")).not_to_contain_text("same token counts")  # Replies differ by model.
     page.locator("#steps").fill("50")
-    expect(page.locator("#steps-hint")).to_have_text("Each is one call to the model")
+    expect(page.locator("#steps-hint")).to_have_text("Back to what was measured")
 
 
 def test_a_range_reasoning_a_discount_and_a_currency_are_priced(open_page, api):
@@ -119,7 +125,7 @@ def test_a_number_that_one_language_refuses_is_read_again_in_the_next(open_page)
 
 def test_a_bad_value_in_the_address_is_explained_beside_its_field(open_page):
     expect(open_page("steps=0").locator("#steps-error")).to_contain_text("from 1 to 10,000")
-    expect(open_page("context=nope").locator("#context-error")).to_contain_text("Choose one of")
+    expect(open_page("context=nope").locator("#context-error")).to_contain_text("Choose one from")
     expect(open_page("model=gpt4o").locator("#model-error")).to_contain_text("Did you mean openai:gpt-4o?")
 
 
@@ -207,3 +213,34 @@ def test_the_status_line_is_priced_when_it_is_scrolled_to(open_page):
     expect(task(page)).to_have_text("$4.20")
     settled(page).locator(".status").scroll_into_view_if_needed()
     expect(page.locator(".chosen .figure")).to_have_text("$10.83")
+
+
+def test_a_status_line_that_was_put_off_keeps_its_card_and_drops_what_was_found_before(page, open_page):
+    page.set_viewport_size({"width": 1280, "height": 4000})
+    open_page("discount=5&status-source=notes&status-model=claude-haiku-5-5&status-history-tokens=2000000")
+    expect(page.locator(".situation.side")).to_contain_text("Already in use")
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.locator("#discount").fill("50")
+    expect(page.get_by_role("button", name="Work it out")).to_have_count(2)
+    expect(page.locator(".situation.side")).not_to_contain_text("Already in use")
+    expect(page.locator(".status .warnings")).to_be_hidden()
+    expect(page.locator(".status-costs .hint").first).to_contain_text("reads 2,000,000 tokens")
+    page.get_by_role("button", name="Work it out").last.click()
+    expect(page.locator(".status .warnings")).to_be_visible()
+
+
+def test_a_warning_goes_with_the_inputs_that_it_was_about(open_page):
+    page = open_page("steps=50")
+    for situation in ("Huge tool output", "The same long prompt on every call"):
+        settled(page).get_by_role("button", name=f"Apply: {situation}").click()
+    expect(settled(page).locator(".applied")).to_have_count(2)
+    expect(page.locator(".app")).not_to_contain_text("Caching is not counted")
+    hold_replies(open_page("cache=off"))
+    expect(page.locator(".results .warnings")).to_be_visible()
+    page.locator("#cache").select_option("on")
+    expect(page.locator(".warnings:visible, td .tag:visible, th .tag:visible, caption:visible")).to_have_count(0)
+
+
+def test_a_status_line_that_reads_notes_is_not_said_to_lack_a_cache(open_page):
+    page = open_page("cache=on&status-counted=on&status-source=notes")
+    assert not re.search("without (a|its) cache|not counted", page.locator(".app").inner_text())

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.screen import clipboard, hold_replies, settled, task
+from tests.browser.screen import VENDOR, broken_amounts, clipboard, hold_replies, month, settled, task
 
 
 @pytest.mark.parametrize(
@@ -91,6 +91,7 @@ def test_digits_can_be_added_to_a_grouped_number_and_taken_from_it(open_page):
         for key in keys:
             page.locator("#initial-tokens").press(key)
         expect(page).to_have_url(re.compile(f"initial-tokens={tokens}$"))
+        expect(page.locator("#initial-tokens")).to_have_value(str(tokens))
 
 
 def test_emptying_a_box_on_a_phone_moves_nothing(page, open_page):
@@ -128,3 +129,87 @@ def test_the_steps_slider_stays_under_the_finger_when_a_presets_range_goes(page,
     page.locator("#steps").fill("50")
     settled(page)
     assert hint.bounding_box()["height"] == before
+
+
+def test_applied_advice_can_be_undone_after_a_reload_and_is_in_use_in_a_shared_link(open_page):
+    page = open_page("steps=50")
+    page.get_by_role("button", name="Apply: Huge tool output").click()
+    expect(page).to_have_url(re.compile("trim=on"))
+    shared = page.context.new_page()
+    shared.goto(page.url)
+    expect(shared.locator(".situation.tools p")).to_have_text("Already in use.")
+    page.reload()
+    page.get_by_role("button", name="Undo: Huge tool output").click()
+    expect(task(page)).to_have_text("$8.40")
+
+
+def test_advice_that_saves_next_to_nothing_is_not_offered(open_page):
+    page = open_page("steps=50&initial-tokens=900000&added-tokens-per-step=901")  # The trim cuts one token a step.
+    expect(page.locator(".situation.tools p")).to_contain_text("Little or nothing to gain")
+
+
+def test_a_side_job_whose_notes_are_as_long_as_its_history_is_told_to_cache(open_host):
+    page = open_host('models="claude-sonnet-4-6" status-notes-tokens="60000"')
+    promised = re.findall(r"\$[\d.]+", page.locator(".situation.side .verdict span").inner_text())[1]
+    page.get_by_role("button", name="Apply: A side job").click()
+    expect(page.locator(".chosen .figure")).to_have_text(promised)
+    expect(task(page)).to_have_text("$8.40")
+
+
+@pytest.mark.parametrize("way", ["the link", "an emptied box"])
+def test_there_is_a_way_back_to_a_presets_spread(open_page, way):
+    page = open_page("preset=codex")
+    measured = month(page).inner_text()
+    page.locator("#steps").fill("3")
+    expect(page.locator(".range")).to_have_count(0)
+    if way == "the link":
+        page.get_by_role("button", name="Back to what was measured").click()
+    else:
+        page.locator("#steps").fill("")
+    expect(month(page)).to_have_text(measured)
+
+
+@pytest.mark.parametrize("field", ["per-usd", "per-day", "initial-tokens"])
+def test_a_separator_that_the_visitor_typed_is_never_dropped(open_page, field):
+    page = open_page("lang=tr&currency=TRY&per-usd=40")
+    box = page.locator(f"#{field}")
+    box.fill("")
+    box.press_sequentially("42.500")
+    box.press("Backspace")
+    expect(box).to_have_value("42.50")
+    expect(page.locator(f"#{field}-error")).to_be_visible()
+
+
+def test_the_picker_gives_its_rates_in_the_chosen_currency(open_page):
+    page = open_page("currency=EUR&per-usd=0.5&discount=10")
+    page.locator("#model").fill("claude-sonnet-4-6")
+    expect(page.locator("#model-option-0")).to_contain_text("List price: €1.50 in, €7.50 out")
+    expect(page.locator("#model-list")).not_to_contain_text("$")
+
+
+def test_a_language_that_failed_to_load_can_be_chosen_again(open_page):
+    page = open_page("steps=50")
+    page.route("**/tr.json", lambda route: route.abort())
+    page.locator("#lang").select_option("tr")
+    expect(page.locator(".banner")).to_contain_text("could not be loaded")
+    expect(page.locator("#lang")).to_have_value("en")
+    page.unroute_all()
+    page.locator("#lang").select_option("tr")
+    expect(task(page)).to_have_text("$8,40")
+    expect(page.locator(".banner")).to_have_count(0)
+
+
+def test_nothing_in_turkish_stays_in_english(open_page):
+    page = open_page(f"lang=tr&models={VENDOR},cheaptokens-reference:MiniMax-M2.7,nope,nobody:nope")
+    expect(page.locator(".references small").first).to_contain_text("aktardığı")
+    assert not re.findall(r"\b(?:the|as|is|of|No|illustrative)\b", page.locator(".app").inner_text())
+
+
+@pytest.mark.parametrize("width", [260, 360, 640, 940])
+@pytest.mark.parametrize("terms", ['lang="tr" currency="TRY" per-usd="43"', 'currency="IDR" per-usd="16500"'])
+def test_large_amounts_stay_whole(page, open_host, width, terms):
+    page.set_viewport_size({"width": width, "height": 600})
+    open_host(f'{terms} per-day="2000" cache="on" steps-to="300"').locator(".status").scroll_into_view_if_needed()
+    expect(page.locator(".ticker p")).to_be_visible()
+    assert broken_amounts(page) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

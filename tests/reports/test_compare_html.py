@@ -90,6 +90,16 @@ def test_the_route_serves_it_with_no_script(api):
     assert not re.search("<script|style=", reply.text)
 
 
+@pytest.mark.parametrize("choice", [{"models": ["nope"]}, {"filter": {"name": "nope"}}])
+def test_a_table_with_no_rows_is_refused(api, choice):
+    reply = api.post("/compare?format=html", json={"session": SESSION, **choice})
+    assert (reply.status_code, reply.json()["code"]) == (422, "unknown_model")
+
+
+def test_an_example_sellers_name_is_translated():
+    assert "CheapTokens'ın aktardığı OpenRouter fiyatı" in texts(table(VENDOR, "tr"), "tbody/tr/td")[-1]
+
+
 @pytest.mark.parametrize("language", LOCALES)
 def test_every_language_has_every_phrase_with_the_same_blanks(language):
     def blanks(words):
@@ -106,4 +116,4 @@ def test_the_warnings_that_have_words_are_those_that_can_be_shown(language):
 
     assert codes("warning") == set(WARNINGS) - NEVER_SHOWN
     assert codes("tag", "reference") <= set(WARNINGS)
-    assert codes("problem") - {"down", "throttled", "suggestion", "other"} <= set(REFUSALS)
+    assert codes("problem") - {"down", "throttled", "language", "suggestion", "other"} <= set(REFUSALS)

@@ -9,7 +9,7 @@ from litestar.handlers import HTTPRouteHandler
 
 from loopcost.api.edge import Edge
 from loopcost.api.endpoints import ENDPOINTS, HTTP_LIMITS, MAX_LOG_BYTES, Endpoint, Incoming
-from loopcost.api.pages import PAGES, page
+from loopcost.api.pages import pages_handler
 from loopcost.api.queries import parse_query
 from loopcost.api.responses import CACHE_SECONDS, MEDIA_TYPES, AnyRequest, accepted_format, cacheable, problem_response
 from loopcost.core.money import to_json
@@ -24,7 +24,7 @@ _STALE_CACHE_SECONDS = 10
 
 def create_app(server: PriceServer, origins: Sequence[str] = ("*",)) -> Edge:
     app = Litestar(
-        [*(_handler(endpoint, server) for endpoint in ENDPOINTS), route(list(PAGES), http_method="GET")(page)],
+        [*(_handler(endpoint, server) for endpoint in ENDPOINTS), pages_handler(server)],
         exception_handlers={Exception: problem_response},
         compression_config=CompressionConfig("gzip", minimum_size=4096, gzip_compress_level=5),
         request_max_body_size=None,  # Each route has its own limit, and a message that gives it.

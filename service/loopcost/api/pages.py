@@ -2,15 +2,25 @@
 
 import functools
 from collections.abc import Callable
+from html import escape
 from pathlib import Path
 
-from litestar import Response
+from litestar import Response, route
+from litestar.handlers import HTTPRouteHandler
 
-from loopcost.api.responses import AnyRequest, cacheable
+from loopcost.api.responses import CACHE_SECONDS, AnyRequest, cacheable
+from loopcost.core.refusals import Unavailable
+from loopcost.prices.catalog import PriceSnapshot
+from loopcost.prices.sellers import is_makers_own
+from loopcost.prices.shortlist import shortlist
 from loopcost.reports.locale_files import LOCALE_FILES
+from loopcost.store.serving import PriceServer
 
 STATIC = Path(__file__).with_name("static")
 
+_BRAND = "loopcost"
+# The page opens on the shortlist's models of these lines. The first is the headline's, and suits its preset.
+_OPENING_LINES = ("sonnet", "opus", "haiku", "sol", "luna", "gemini")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
@@ -48,6 +58,31 @@ def _content(path: str) -> bytes:
     return PAGES[path][1]()
 
 
-async def page(request: AnyRequest) -> Response[bytes]:
-    path = request.scope["path_template"] or "/"
-    return cacheable(request, _content(path), PAGES[path][0], {"content-security-policy": _POLICY})
+def _opening(prices: PriceSnapshot) -> dict[str, str]:
+    """The attributes that tell the calculator its first models and, on a vendor's own deployment, whose page it is."""
+    catalog, rows = prices.catalog, len(_OPENING_LINES)
+    models = shortlist(catalog, prices.today)
+    if catalog.is_limited:
+        sellers = dict.fromkeys(catalog.provider(model).name for model in models if not is_makers_own(model))
+        return {"models": ",".join(model.id for model in models[:rows]), "seller": ", ".join(sellers) or _BRAND}
+    of_lines = (next((m for m in models if line in m.name.split("-")), None) for line in _OPENING_LINES)
+    names = dict.fromkeys(model.id for model in (*of_lines, *models) if model)
+    return {"models": ",".join(list(names)[:rows])}
+
+
+def pages_handler(server: PriceServer) -> HTTPRouteHandler:
+    async def page(request: AnyRequest) -> Response[bytes]:
+        path = request.scope["path_template"] or "/"
+        content, seconds = _content(path), CACHE_SECONDS
+        if path == "/":
+            try:
+                opening = _opening(server.prices())
+            except Unavailable:  # The calculator explains an outage, and tries again.
+                opening, seconds = {}, 0
+            attributes = "".join(f' {name}="{escape(value)}"' for name, value in opening.items())
+            content = (
+                content.decode().format(brand=escape(opening.get("seller", _BRAND)), attributes=attributes).encode()
+            )
+        return cacheable(request, content, PAGES[path][0], {"content-security-policy": _POLICY}, seconds)
+
+    return route(list(PAGES), http_method="GET")(page)

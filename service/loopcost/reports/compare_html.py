@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from html import escape
 
+from loopcost.core.refusals import Unpriceable
 from loopcost.operations.compare.schema import Comparison, ComparisonRow, Reference
 from loopcost.reports.language import Language, language_of
 from loopcost.reports.workload_words import unit_of, workload
@@ -15,6 +16,10 @@ _UNSAID = ("bundled_prices", "equal_token_counts")  # For whoever runs the servi
 
 def comparison_html(comparison: Comparison, language: str) -> str:
     """`language` is a tag such as `tr` or `tr-TR`. One that has no words gives English."""
+    if not comparison.results:  # A site's build must fail, and not publish an empty table.
+        for entry in comparison.unpriced:
+            raise Unpriceable(entry.code, f"The table would have no rows. {entry.detail}", "models")
+        raise Unpriceable("unknown_model", "The table would have no rows. Widen the filter.", "filter")
     return _Table(comparison, language_of(language)).html()
 
 
@@ -35,7 +40,7 @@ class _Table:
         self._is_ranged = any(_month(row) != row.per_month for row in self._rows)
         self._has_references = any(row.references for row in self._rows)
         amounts = [self._amounts(row) for row in self._rows]
-        self._headings = [h for h in (amounts[0] if amounts else ()) if any(a[h] is not None for a in amounts)]
+        self._headings = [h for h in amounts[0] if any(a[h] is not None for a in amounts)]
         self._named = {other.model: other.title for row in self._rows for other in row.references}
         self._named |= {row.model: row.title for row in self._rows}
 
@@ -79,15 +84,20 @@ class _Table:
             cells.append(_element("td", text))
         if self._has_references:
             cells.append(f"<td>{''.join(self._reference(row, other) for other in row.references)}</td>")
-        return f"<tr>{''.join(cells)}</tr>"
+        return f'<tr data-model="{escape(row.model)}">{"".join(cells)}</tr>'  # The embed looks for withdrawn ones.
 
     def _title(self, row: ComparisonRow) -> str:
         is_shared = any(other.title == row.title and other is not row for other in self._rows)
-        return f"{row.title} ({row.seller})" if is_shared and row.seller else row.title
+        return f"{row.title} ({self._seller(row)})" if is_shared and row.seller else row.title
+
+    def _seller(self, listing: ComparisonRow | Reference) -> str | None:
+        """A seller's name has words of its own only where it is a sentence, as those of the examples are."""
+        phrase = f"seller.{listing.model.partition(':')[0]}"
+        return self._words.say(phrase) if self._words.has(phrase) else listing.seller
 
     def _reference(self, row: ComparisonRow, other: Reference) -> str:
         words, saving = self._words, other.saving_percent
-        name = words.say("compare.at", model=other.title, seller=other.seller) if other.seller else other.title
+        name = words.say("compare.at", model=other.title, seller=self._seller(other)) if other.seller else other.title
         if saving is None or other.cost is None:
             return f"<div>{escape(words.say('compare.no-reference'))}<br> {_element('small', name)}</div>"
         # Rounding must not make a small cost look like none.
@@ -103,9 +113,11 @@ class _Table:
         return f"<div>{_element('b', verdict)} {escape(against)}<br> {_element('small', name)}{caveats}</div>"
 
     def _phrase(self, code: str) -> str:
-        """Beside a cached session, what goes uncached can only be the status line."""
-        has_line = self._comparison.scenario.status_line and not self._comparison.scenario.subagents
-        return f"{code}-status" if code == "cache_not_modelled" and self._is_cached and has_line else code
+        """Beside a cached session, only the status line's history can go uncached. One that reads notes has none."""
+        line = self._comparison.scenario.status_line
+        if code != "cache_not_modelled" or not (self._is_cached and line) or self._comparison.scenario.subagents:
+            return code
+        return "" if line.source == "notes" else f"{code}-status"
 
     def _tags(self, codes: list[str], *kinds: str) -> str:
         choices = ([f"{kind}.{self._phrase(code)}" for kind in kinds] for code in codes)
@@ -116,14 +128,14 @@ class _Table:
         texts = []
         for warning in self._comparison.warnings:
             phrase, model = f"warning.{self._phrase(warning.code)}", self._named.get(warning.model or "", warning.model)
-            if warning.code not in _UNSAID:
+            if warning.code not in _UNSAID and self._phrase(warning.code):
                 texts.append(self._words.say(phrase, model=model) if self._words.has(phrase) else warning.message)
         return list(dict.fromkeys(texts))
 
     def _notes(self) -> Iterator[str]:
         words, comparison = self._words, self._comparison
         scenario, currency = comparison.scenario, comparison.currency
-        days = sorted({row.as_of or comparison.prices.as_of for row in self._rows} or {comparison.prices.as_of})
+        days = sorted({row.as_of or comparison.prices.as_of for row in self._rows})
         dates = {"first": words.date(days[0]), "date": words.date(days[-1])}
         yield words.say("prices-between" if days[1:] else "prices", currency=words.currency_name(currency), **dates)
         if scenario.terms and scenario.terms.currency:

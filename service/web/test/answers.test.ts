@@ -6,7 +6,7 @@ import { Client } from "../src/api/client.ts";
 /** Answers over a network whose replies the test sends, in any order. */
 function start(context: TestContext, first: Requests) {
   const sent: { url: URL; reply: (response: Response) => void }[] = [];
-  context.mock.timers.enable({ apis: ["setTimeout"] });
+  context.mock.timers.enable({ apis: ["setTimeout", "Date"] });
   context.mock.method(
     globalThis,
     "fetch",
@@ -26,6 +26,7 @@ function start(context: TestContext, first: Requests) {
 }
 
 const priced = (cost: string, version = "v1", at = "2026-12-31") => ({ cost, prices: { version, at } });
+const table = (version: string, age_days = 0) => ({ version, as_of: "2026-12-31", age_days });
 
 test("an answer stops being current at once, and a late one never is", async (context) => {
   const { answers, reply, change } = start(context, { estimate: { model: "a" } });
@@ -53,11 +54,40 @@ for (const [name, old] of Object.entries({ version: priced("1", "v0", "2027-01-0
     await reply(0, priced("2", "v1", "2027-01-01"));
     await reply(1, old);
     assert.deepEqual([answers.shown("estimate").isCurrent, answers.shown("advice").isCurrent], [false, false]);
-    await reply(2, { version: "v1" });
+    await reply(2, table("v1"));
     assert.equal(sent[3]?.url.searchParams.get("scenario"), '{"price_table":"v1","at":"2027-01-01"}');
     await reply(3, priced("2", "v1", "2027-01-01"));
     assert.deepEqual([answers.shown("advice").isCurrent, answers.isWaiting, sent.length], [true, false, 4]);
   });
+
+for (const [name, now, pin] of [
+  ["a publish", table("v2"), '{"price_table":"v2","at":"2026-12-31"}'],
+  ["midnight", table("v1", 1), '{"price_table":"v1","at":"2027-01-01"}'],
+] as const)
+  test(`an open page follows ${name}, and no cache brings the old prices back`, async (context) => {
+    const { answers, sent, reply, change } = start(context, { estimate: {} });
+    await reply(0, priced("1"));
+    void answers.refresh();
+    await reply(1, now);
+    assert.deepEqual([answers.shown("estimate").isCurrent, sent[2]?.url.searchParams.get("scenario")], [false, pin]);
+    change({ estimate: { model: "a" } });
+    await reply(3, priced("1"));
+    assert.equal(answers.shown("estimate").isCurrent, false);
+  });
+
+test("figures outlive one failed check of the prices, and not five minutes of them", async (context) => {
+  const { answers, reply } = start(context, { estimate: {} });
+  await reply(0, priced("1"));
+  for (const [n, minutes, isCurrent] of [
+    [1, 1, true],
+    [2, 4, false],
+  ] as const) {
+    context.mock.timers.tick(minutes * 60_000);
+    void answers.refresh();
+    await reply(n, {}, { status: 503 });
+    assert.equal(answers.shown("estimate").isCurrent, isCurrent);
+  }
+});
 
 test("nothing is sent until Retry-After has passed", async (context) => {
   const { answers, sent, reply, change } = start(context, { estimate: { model: "a" } });

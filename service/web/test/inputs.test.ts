@@ -8,7 +8,7 @@ import { fromAddress, fromAttributes, toAddress } from "../src/state/written.ts"
 
 const FULL = { isTableOnly: false, hasFixedModels: false };
 const attributes = (given: Record<string, string>, ...unknown: string[]) =>
-  fromAttributes((name) => given[name] ?? null, new Set(unknown));
+  fromAttributes((name) => given[name] ?? null, unknown);
 
 test("inputs survive their address, wrong ones and empty ones too", () => {
   for (const inputs of [new Inputs({ "per-day": 0.5, cache: "3600" }, { steps: "many" }), new Inputs()]) {
@@ -46,11 +46,24 @@ test("attributes are read as hosts write them, and a slip is left out", () => {
     "status-counted": "",
     "per-day": "1,000",
     mode: " Simple",
-    steps: "1.5",
+    steps: "1.500",
   });
   assert.deepEqual(given, { trim: "off", "status-counted": "on", "per-day": 1000, mode: "simple" });
-  assert.match(slips.join(), /^steps="1.5" is ignored/);
+  assert.match(slips.join(), /^steps="1.500" is ignored/);
   assert.deepEqual(attributes({ currency: "eur", "per-usd": "1,085" }).given, {});
+});
+
+test("a computed attribute is rounded, unless its point could be a separator", () => {
+  const computed = { "per-day": String(100 / 3), steps: String(100 / 3), discount: String(0.07 * 100) };
+  assert.deepEqual(attributes(computed).given, { "per-day": 33.333333, steps: 33, discount: 7 });
+  assert.deepEqual(attributes({ "per-day": "12.125", "per-usd": "1.080" }).given, {
+    "per-day": 12.125,
+    "per-usd": 1.08,
+  });
+  assert.deepEqual(
+    attributes({ "per-day": "1.000", "initial-tokens": "19.898", steps: "0x10", discount: "" }).given,
+    {},
+  );
 });
 
 test("an unknown model is left out, but never for other sellers' models", () => {

@@ -12,6 +12,8 @@ test("a typed number is read as its language writes it, or not at all", () => {
     ["54.000", 2, NaN, 54000],
     [" 54 000 ", 0, 54000, 54000],
     ["3,0000", 0, 30000, NaN],
+    ["42.50", 6, 42.5, NaN],
+    ["42.5000", 2, NaN, NaN],
     ["1,5", 1, NaN, 1.5],
     ["43.1234", 6, 43.1234, NaN],
     ["1e3", 0, NaN, NaN],
@@ -20,11 +22,10 @@ test("a typed number is read as its language writes it, or not at all", () => {
   ];
   for (const [text, decimals, ...values] of cases)
     assert.deepEqual(
-      [ENGLISH, TURKISH].map(({ separators }) => parseTyped(text, separators, decimals, false)),
+      [ENGLISH, TURKISH].map(({ separators }) => parseTyped(text, separators, decimals)),
       values,
       text,
     );
-  assert.equal(parseTyped("3,00", ENGLISH.separators, 0, true), 300);
 });
 
 test("money keeps three significant digits, and every digit of a large amount", () => {

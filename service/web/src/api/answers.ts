@@ -1,9 +1,12 @@
 // Keeps one answer for each section of the screen, and knows whether it belongs to the inputs that are shown.
-import { type Client, DOWN, type Failure, type Reply } from "./client.ts";
+import { type Client, DOWN, type Failure } from "./client.ts";
 import type { Advice, AdviceRequest, CompareRequest, Comparison, Estimate, Scenario, TableInfo } from "./types.ts";
 
 export const DEBOUNCE_MS = 150;
 const MAX_REQUESTS_A_CHANGE = 3;
+/** How long figures may stay on screen while the API cannot confirm their prices. */
+const TRUSTED_FOR_MS = 240_000;
+const DAY_MS = 86_400_000;
 
 interface Sections {
   estimate: { request: Scenario; answer: Estimate };
@@ -35,6 +38,10 @@ interface Edition {
 
 const editionOf = ({ prices }: Answer): Edition => ({ price_table: prices.version, at: prices.at });
 const isSame = (one: Edition, other: Edition) => one.price_table === other.price_table && one.at === other.at;
+
+function todayOf({ as_of: day, age_days: age }: TableInfo): string {
+  return new Date(Date.parse(day) + age * DAY_MS).toISOString().slice(0, 10);
+}
 
 class Slot {
   /** The request that the inputs call for, as JSON. */
@@ -82,10 +89,13 @@ export class Answers {
   };
   readonly #all = Object.values(this.#slots);
   #hasAsked = false;
-  #isReconciling = false;
+  #isChecking = false;
   #debounce?: ReturnType<typeof setTimeout>;
   /** Set while the server's `Retry-After` runs. */
   #hold?: Failure;
+  /** The prices that `/prices` last said are current. An answer from others is withheld, though all agree on it. */
+  #latest?: Edition;
+  #confirmedAt = Date.now();
 
   constructor(client: Client, onUpdate: () => void) {
     this.#client = client;
@@ -136,6 +146,13 @@ export class Answers {
     this.#onUpdate();
   }
 
+  /** For a page that stays open: asks again for what an outage cost it, and for what newer prices have changed. */
+  async refresh(): Promise<void> {
+    if (this.#hold) return;
+    this.retry();
+    if (this.#editions.length) await this.#checkPrices();
+  }
+
   askForStatus(): void {
     const { status } = this.#slots;
     if (!status.isPutOff && this.hasRequestToSpare) return;
@@ -154,7 +171,7 @@ export class Answers {
   }
 
   get #agree(): boolean {
-    return this.#editions.every((edition, _, [first]) => isSame(edition, first ?? edition));
+    return this.#editions.every((edition, _, [first]) => isSame(edition, this.#latest ?? first ?? edition));
   }
 
   #forgetOutages(): void {
@@ -185,7 +202,8 @@ export class Answers {
     if (signal.aborted) return;
     slot.flight = undefined;
     if (failure) this.#fail(slot, failure.code === "unknown_price_table" ? DOWN : failure);
-    else slot.answered = { request, answer };
+    else if (answer?.prices) slot.answered = { request, answer };
+    else this.#fail(slot, DOWN); // A proxy or a gateway answered in the API's place.
     void this.#reconcile();
     this.#onUpdate();
   }
@@ -200,24 +218,40 @@ export class Answers {
     }, failure.retrySeconds * 1000);
   }
 
-  /**
-   * After a publish, or at midnight, a cache may give answers from different prices. A version does not tell its
-   * age, so `/prices`, which is never cached, says which is current. The other answers are asked for again at it.
-   */
+  /** After a publish, or at midnight, a cache may give answers from different prices. */
   async #reconcile(): Promise<void> {
-    if (this.#agree || this.#isReconciling) return;
-    this.#isReconciling = true;
-    const table: Reply<TableInfo> = await this.#client.json("prices");
-    this.#isReconciling = false;
-    const at = this.#editions.reduce((latest, edition) => (edition.at > latest ? edition.at : latest), "");
-    const pin = table.answer && { price_table: table.answer.version, at };
-    for (const slot of this.#all) {
-      if (!slot.current || (pin && isSame(editionOf(slot.current), pin))) continue;
-      slot.withdraw();
-      slot.pin = pin;
-      if (table.failure) this.#fail(slot, table.failure.isOutage ? table.failure : DOWN);
-    }
+    if (!this.#agree) await this.#checkPrices();
+  }
+
+  /**
+   * A version does not tell its age, so `/prices`, which is never cached, says which is current.
+   * The other answers are asked for again at it.
+   */
+  async #checkPrices(): Promise<void> {
+    if (this.#isChecking) return;
+    this.#isChecking = true;
+    const { answer: table, failure } = await this.#client.json<TableInfo>("prices");
+    this.#isChecking = false;
+    if (table?.version) this.#moveTo(table);
+    else if (!this.#agree || Date.now() - this.#confirmedAt > TRUSTED_FOR_MS)
+      for (const slot of this.#all.filter(({ current }) => current)) {
+        slot.withdraw();
+        this.#fail(slot, failure?.isOutage ? failure : DOWN);
+      }
     this.#send();
     this.#onUpdate();
+  }
+
+  #moveTo(table: TableInfo): void {
+    const at = this.#editions.reduce((latest, edition) => (edition.at > latest ? edition.at : latest), todayOf(table));
+    const latest = (this.#latest = { price_table: table.version, at });
+    this.#confirmedAt = Date.now();
+    if (this.#agree) return;
+    for (const slot of this.#all) {
+      if (slot.current && isSame(editionOf(slot.current), latest)) continue;
+      slot.withdraw();
+      slot.failure = undefined; // The new prices may have a model that the old ones lacked.
+      slot.pin = latest;
+    }
   }
 }

@@ -2,7 +2,7 @@
 import { Answers, type Requests } from "../api/answers.ts";
 import type { Client } from "../api/client.ts";
 import type { ComparisonRow, ModelDetail, Option } from "../api/types.ts";
-import type { Locale } from "../words/locale.ts";
+import { ENGLISH, sellerOf } from "../words/locale.ts";
 import { parseTyped } from "../words/typed-numbers.ts";
 import {
   type Given,
@@ -18,20 +18,18 @@ import { Inputs, pick } from "./inputs.ts";
 import { requestsFor, type Scope } from "./requests.ts";
 import { changesFor, savingFor, type Situation } from "./situations.ts";
 
-interface Applied {
-  option: Option;
-  changes: Given;
-  undo: Given;
-}
+/** Advice that was taken. It holds no figure and no warning, since those belong to the inputs of that moment. */
+export type Applied = Map<Situation, Pick<Option, "combines" | "scenario"> & { changes: Given; undo: Given }>;
 
 export class Calculator {
   readonly answers: Answers;
   inputs = new Inputs();
+  locale = ENGLISH;
   scope: Scope = { isTableOnly: false, hasFixedModels: false };
   /** A number as it is being typed. It is not reformatted under the caret. */
-  typing?: { key: NumberKey; text: string; value: number };
+  typing?: { key: NumberKey; text: string; value?: number };
   /** The advice that was taken and still stands. */
-  readonly applied = new Map<Situation, Applied>();
+  applied: Applied = new Map();
 
   /** Titles of models that may be in no row: those picked from a search, and those that read the notes. */
   readonly titles = new Map<string, string>();
@@ -70,12 +68,12 @@ export class Calculator {
     this.set(this.inputs.with(changes));
   }
 
-  /** `isDigitEdit`: digits were added to a good number or taken from it, so its separators are out of place. */
-  type(key: NumberKey, text: string, locale: Locale, isDigitEdit = false): void {
-    const regroup = isDigitEdit && !(key in this.inputs.unread);
+  /** An emptied box goes back to the preset's value, where there is one. */
+  type(key: NumberKey, text: string): void {
     const figure = key === "discount" || key === "hit-percent" ? text.replace(/^\s*%|%\s*$/, "") : text;
-    const value = parseTyped(figure, locale.separators, NUMBERS[key].decimals ?? 0, regroup);
-    const isGood = inRange(key, value);
+    const isLeftOut = !text.trim() && this.inputs.isInPreset(key);
+    const value = isLeftOut ? undefined : parseTyped(figure, this.locale.separators, NUMBERS[key].decimals ?? 0);
+    const isGood = value === undefined || inRange(key, value);
     this.typing = isGood ? { key, text, value } : undefined;
     this.set(isGood ? this.inputs.with({ [key]: value }) : this.inputs.withUnread(key, text));
   }
@@ -86,8 +84,8 @@ export class Calculator {
   }
 
   /** Text that one language refuses may be a number in another. */
-  reread(locale: Locale): void {
-    for (const [key, text] of Object.entries(this.inputs.unread)) if (isNumberKey(key)) this.type(key, text, locale);
+  reread(): void {
+    for (const [key, text] of Object.entries(this.inputs.unread)) if (isNumberKey(key)) this.type(key, text);
     this.stopTyping();
   }
 
@@ -130,7 +128,7 @@ export class Calculator {
     const named = this.rowOf(model) ?? rows.flatMap((row) => row.references).find((other) => other.model === model);
     if (!named) return this.titles.get(model) ?? model;
     const isShared = rows.some((row) => row.title === named.title && row.model !== model);
-    return isShared && named.seller ? `${named.title} (${named.seller})` : named.title;
+    return isShared && named.seller ? `${named.title} (${sellerOf(this.locale, named)})` : named.title;
   }
 
   /** Advice names the notes' model by its id alone. */
@@ -182,7 +180,8 @@ export class Calculator {
 
   apply(situation: Situation, option: Option): void {
     const changes = changesFor(option, this.inputs);
-    this.applied.set(situation, { option, changes, undo: pick(this.inputs.given, Object.keys(changes) as Key[]) });
+    const undo = pick(this.inputs.given, Object.keys(changes) as Key[]);
+    this.applied.set(situation, { combines: option.combines, scenario: option.scenario, changes, undo });
     this.change(changes);
   }
 

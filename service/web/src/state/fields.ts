@@ -124,17 +124,3 @@ export const CONTEXT_KEYS: Record<Values["context"], NumberKey[]> = {
   window: ["keep-steps"],
   mask: ["keep-steps", "every-steps"],
 };
-
-/** What the page opens on when its address gives no workload: an agent that caches, on today's models. */
-export const OPENING: Given = {
-  preset: "claude-code",
-  model: "anthropic:claude-sonnet-5-5",
-  models: [
-    "anthropic:claude-sonnet-5-5",
-    "anthropic:claude-opus-5-5",
-    "anthropic:claude-haiku-5-5",
-    "openai:gpt-6.2-sol",
-    "openai:gpt-6-luna",
-    "google:gemini-3.1-pro-preview",
-  ].join(),
-};

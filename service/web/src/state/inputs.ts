@@ -46,9 +46,14 @@ export class Inputs {
     return splitNames(`${this.get("models")},${this.get("model")}`);
   }
 
+  /** Whether the preset has a value for the field, which counts unless one is entered. */
+  isInPreset(key: string): boolean {
+    return this.hasPreset && [...SESSION_KEYS, "hit-percent"].includes(key);
+  }
+
   /** Whether only the API knows the value, because the preset fills it. */
   isMeasured(key: Key): boolean {
-    return this.hasPreset && !(key in this.given) && [...SESSION_KEYS, "hit-percent"].includes(key);
+    return this.isInPreset(key) && !(key in this.given);
   }
 
   /** Whether the field counts, given the other choices. Only those that count are shown. */

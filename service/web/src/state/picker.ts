@@ -1,6 +1,6 @@
 // A search for a model, from the text that is typed to the match that is taken.
 import type { Failure } from "../api/client.ts";
-import type { ModelList } from "../api/types.ts";
+import type { CompareRequest, Comparison, ModelList } from "../api/types.ts";
 import type { Calculator } from "./calculator.ts";
 
 const LIMIT = 30;
@@ -13,6 +13,8 @@ export type Match = Pick<ModelList["models"][number], "id" | "title"> & Partial<
 interface Found {
   matches: Match[];
   total: number;
+  /** Of the matches' rates. */
+  currency?: string;
   failure?: Failure;
 }
 
@@ -95,9 +97,28 @@ export class Picker {
       { q, sort: "newest", limit: `${LIMIT}` },
       signal,
     );
+    const models = answer?.models ?? [];
+    const currency = this.calculator.inputs.get("currency");
+    const converted = currency === "USD" || !models.length ? undefined : await this.#convert(models, signal);
     // Rates from another version of the prices than the one on screen are left out.
-    const isOtherVersion = answer?.version !== answers.shown("comparison").answer?.prices.version;
-    const matches = (answer?.models ?? []).map((model) => (isOtherVersion ? { ...model, rates: undefined } : model));
-    return { matches, total: answer?.total ?? 0, failure };
+    const version = currency === "USD" ? answer?.version : converted?.prices.version;
+    const hasRates = version && version === answers.shown("comparison").answer?.prices.version;
+    const ratesOf = ({ id, rates }: Match) =>
+      converted ? converted.results.find((row) => row.model === id)?.rates : rates;
+    const matches = models.map((model) => ({ ...model, rates: hasRates ? ratesOf(model) : undefined }));
+    return { matches, total: answer?.total ?? 0, currency, failure };
+  }
+
+  /** `/models` gives dollars only. The rows of a comparison have their rates in any currency. */
+  async #convert(models: Match[], signal: AbortSignal): Promise<Comparison | undefined> {
+    const { client, requests } = this.calculator;
+    const currency = requests.comparison?.terms?.currency;
+    if (!currency) return undefined;
+    const request: CompareRequest = {
+      models: models.map(({ id }) => id),
+      requests: { count: 1, input_tokens: 1, output_tokens: 1 },
+      terms: { currency },
+    };
+    return (await client.json<Comparison>("compare", { scenario: JSON.stringify(request) }, signal)).answer;
   }
 }

@@ -50,7 +50,8 @@ export class Sharing {
       value === undefined ? [] : ` ${name}="${escaped(String(value))}"`,
     );
     const { answer, failure } = await this.#table({ format: "html", lang });
-    const script = `<script src="${escaped(client.url("widget.js"))}"></script>`;
+    // Without `async`, a slow API would hold up the host's page. `defer` alone would still delay its own scripts.
+    const script = `<script async defer src="${escaped(client.url("widget.js"))}"></script>`;
     return failure ?? `${script}\n<loopcost-calculator${attributes.join("")}>\n${answer}</loopcost-calculator>`;
   }
 

@@ -1,11 +1,11 @@
 // What to do about the bill. Only savings are offered, and each is confirmed, with Undo, on the card that was clicked.
-import { html, nothing } from "lit";
+import { html, nothing } from "lit/html.js";
 import type { Option } from "../api/types.ts";
-import { fromNotes, savingFor, type Situation, SITUATIONS } from "../state/situations.ts";
+import { fromNotes, isInUse, savingFor, type Situation, SITUATIONS } from "../state/situations.ts";
 import { type Locale, savingShare } from "../words/locale.ts";
 import { warningTexts } from "../words/warnings.ts";
 import { sizesOf } from "../words/workload.ts";
-import { type Screen, sectionOf, veil } from "./screen.ts";
+import { priceButton, type Screen, sectionOf, veil } from "./screen.ts";
 
 export function advice(screen: Screen) {
   const { isWaiting } = screen.calculator.answers.shown("advice");
@@ -25,40 +25,50 @@ function situation(screen: Screen, name: Situation) {
   const readsNotes = isSide && calculator.inputs.get("status-source") === "notes";
   const paid = answer && (readsNotes ? fromNotes(answer).cost : answer.cost);
   const offer = answer && savingFor(name, answer, paid);
-  const applied = calculator.applied.get(name)?.option;
-  const option = applied ?? offer;
+  const applied = calculator.applied.get(name);
   const card = (content: unknown) =>
-    html`<div class="situation ${name} ${applied ? "applied" : ""}">
+    html`<div class="situation ${name} ${applied ? "applied" : ""} ${isCurrent ? "" : "withheld"}">
       <h3>${t(`situation.${name}`)}</h3>
-      ${content}${isSide && isPutOff && !applied ? veil(screen, "status") : nothing}
+      ${content}
     </div>`;
-  if (!answer || !paid) return isPutOff ? card(nothing) : nothing;
-  if (name === "best" && !option) return nothing;
-  if (!option) return card(html`<p class="soft">${name === "best" ? "" : t(`situation.${name}-none`)}</p>`);
+  if (isPutOff && !applied)
+    return card(
+      html`<p>${t("situation.side-what")}</p>
+        ${priceButton(screen)}`,
+    );
+  const option = applied ?? offer;
+  if (!option) {
+    if (name === "best" || !answer) return nothing;
+    const why = t(isInUse(name, calculator.inputs) ? "situation.in-use" : `situation.${name}-none`);
+    return card(html`<p class="soft finding">${why}</p>`);
+  }
 
-  const money = (amount: string) => locale.money(amount, answer.currency);
+  const money = (amount?: string) => (amount && answer ? locale.money(amount, answer.currency) : "‒");
   const about = isSide ? "status" : "task";
-  // The API's share is against the history, so it says nothing of a move between two ways to read notes.
-  const saves = readsNotes
-    ? t("saves-more")
-    : t("compare.saves", { percent: savingShare(locale, option.saving_percent ?? "0", option.cost) });
-  const [verdict, detail] = applied
-    ? [t("applied"), t(`applied.${about}`, { cost: money(paid) })]
-    : [saves, t(`verdict.${about}`, { before: money(paid), after: money(option.cost) })];
+  let [verdict, detail] = [t("applied"), t(`applied.${about}`, { cost: money(paid) })];
+  let caveats: string[] = [];
+  if (offer && !applied) {
+    // The API's share is against the history, so it says nothing of a move between two ways to read notes.
+    verdict = readsNotes
+      ? t("saves-more")
+      : t("compare.saves", { percent: savingShare(locale, offer.saving_percent ?? "0", offer.cost) });
+    detail = t(`verdict.${about}`, { before: money(paid), after: money(offer.cost) });
+    // Only the warnings that the option itself brings.
+    const added = offer.warnings.filter(({ code }) => !answer.warnings.some((known) => known.code === code));
+    caveats = warningTexts(screen.locale, added, (id) => calculator.titleOf(id), offer.scenario);
+  }
   const click = () => {
     if (!applied && !isCurrent) return;
     screen.checkpoint();
     if (applied) calculator.undo(name);
-    else calculator.apply(name, option);
+    else if (offer) calculator.apply(name, offer);
   };
-  // Only the warnings that the option itself brings.
-  const added = option.warnings.filter(({ code }) => !answer.warnings.some((known) => known.code === code));
-  const caveats = warningTexts(screen.locale, added, (id) => calculator.titleOf(id), option.scenario);
+  const price = t(`situation.${isSide && option.scenario.status_line?.source !== "notes" ? "prompt" : name}-cost`);
   const label = t(applied ? "undo" : "apply");
   // One button is both Apply and Undo, so it keeps the focus.
   return card(
     html`<p>${sentence(screen, applied ? screen.locale : locale, option)}</p>
-      <p class="hint">${[t(`situation.${name}-cost`), ...caveats].join(" ")}</p>
+      <p class="hint">${price} <span class="finding">${caveats.join(" ")}</span></p>
       <p class="verdict" aria-live=${applied ? "polite" : "off"}>
         <b class="good" part="saving">${verdict}</b><span>${detail}</span>
       </p>
@@ -74,7 +84,11 @@ function situation(screen: Screen, name: Situation) {
   );
 }
 
-function sentence({ calculator }: Screen, locale: Locale, { combines, scenario }: Option): string {
+function sentence(
+  { calculator }: Screen,
+  locale: Locale,
+  { combines, scenario }: Pick<Option, "combines" | "scenario">,
+): string {
   const { session, status_line: line } = scenario;
   const blanks = {
     ...sizesOf(locale, session?.context),

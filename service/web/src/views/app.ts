@@ -1,5 +1,5 @@
 // The whole screen, from the state.
-import { html, nothing } from "lit";
+import { html, nothing } from "lit/html.js";
 import { advice } from "./advice.ts";
 import { chart } from "./chart.ts";
 import { options } from "./controls.ts";
@@ -12,13 +12,9 @@ import { comparison } from "./table.ts";
 
 export const THEMES = ["auto", "light", "dark"] as const;
 
-export function app(screen: Screen, { hasFallback, canShare }: { hasFallback: boolean; canShare: boolean }) {
+export function app(screen: Screen, canShare: boolean) {
   const { calculator, locale, isPage } = screen;
-  const { answers, inputs, scope } = calculator;
-  const { answer, failure } = answers.shown("comparison");
-  // Until there is a table to show, the host's own copy of it stands in, with the date of its prices.
-  const hasNoRows = scope.isTableOnly ? !answer?.results.length : !answer && failure?.isOutage;
-  if (hasFallback && hasNoRows) return html`<slot></slot>`;
+  const { inputs, scope } = calculator;
   const full = () =>
     html`<div class="top">${results(screen)}${inputsPanel(screen)}${inputs.isAgent ? chart(screen) : nothing}</div>
       ${inputs.isAgent ? advice(screen) : nothing}${comparison(screen)}${inputs.isAgent ? status(screen) : nothing}
@@ -38,8 +34,11 @@ export function app(screen: Screen, { hasFallback, canShare }: { hasFallback: bo
 function banner(screen: Screen) {
   const { answers } = screen.calculator;
   const { outage } = answers;
-  if (!outage) return nothing;
   const { t } = screen.locale;
+  if (!outage)
+    return screen.lacksWords
+      ? html`<p class="banner" part="banner" role="alert">${t("problem.language")}</p>`
+      : nothing;
   const retry = html`<button part="button" @click=${() => answers.retry()}>${t("retry")}</button>`;
   return html`<div class="banner" part="banner" role="alert">
     ${explain(screen, outage)} ${outage.retrySeconds ? t("retrying") : retry}
@@ -61,7 +60,7 @@ function masthead(screen: Screen) {
     if (name !== "lang" && name !== "theme") example.searchParams.delete(name);
   example.searchParams.set("preset", "none");
   return html`<div class="row masthead">
-      <b>loopcost</b>
+      <b>${screen.brand}</b>
       ${select(
         "lang",
         options(Object.keys(LANGUAGES), code, (language) => LANGUAGES[language] ?? language),

@@ -1,5 +1,5 @@
 // Tokens and cumulative cost by step. Amounts become numbers only to be drawn: every label is the API's own figure.
-import { html, nothing, svg } from "lit";
+import { html, nothing, svg } from "lit/html.js";
 import { live } from "lit/directives/live.js";
 import type { Step } from "../api/types.ts";
 import { type Screen, sectionOf } from "./screen.ts";

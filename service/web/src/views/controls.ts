@@ -1,5 +1,5 @@
 // Labelled inputs. Each shows the state, and nothing but the state.
-import { html, nothing, type TemplateResult } from "lit";
+import { html, nothing, type TemplateResult } from "lit/html.js";
 import { live } from "lit/directives/live.js";
 import { type Key, type NumberKey, NUMBERS } from "../state/fields.ts";
 import { nearestStop, sliderStops } from "../state/slider.ts";
@@ -11,10 +11,17 @@ export const describedBy = (key: Label) => `${key}-hint ${key}-error`;
 
 export function field(screen: Screen, key: Label, kind: string, input: TemplateResult, below: unknown = nothing) {
   const { t, maybe, number } = screen.locale;
-  const blanks = { currency: screen.calculator.inputs.get("currency") };
+  const { calculator } = screen;
+  const blanks = { currency: calculator.inputs.get("currency") };
+  const reset = () => {
+    calculator.change({ [key]: undefined });
+    screen.focus(`#${key}`);
+  };
   // A preset's month is of tasks of many lengths, so the one number in the box does not account for it.
-  const [low, high] = (key === "steps" ? screen.calculator.measuredSteps : []).map(number);
-  const hint = low ? t("hint.steps-measured", { low, high }) : maybe(`hint.${key}`, blanks);
+  const [low, high] = (key === "steps" ? calculator.measuredSteps : []).map(number);
+  let hint: unknown = low ? t("hint.steps-measured", { low, high }) : maybe(`hint.${key}`, blanks);
+  if (calculator.inputs.isInPreset(key) && key in calculator.inputs.given)
+    hint = html`<button class="link" @click=${reset}>${t("hint.reset")}</button>`;
   const fault = key === "add-model" ? undefined : faultOf(screen, key);
   return html`<div class="field ${kind}" part="field">
     <label for=${key}>${t(`label.${key}`, blanks)}</label>${input}
@@ -23,15 +30,28 @@ export function field(screen: Screen, key: Label, kind: string, input: TemplateR
   </div>`;
 }
 
+/**
+ * The separators that the page wrote are out of place once a digit comes or goes, so they are taken out.
+ * Those that the visitor typed are never touched: "42.50" may be meant as a fraction.
+ */
+function ungroup(box: HTMLInputElement, group: string): void {
+  const caret = box.value.slice(0, box.selectionStart ?? undefined).replaceAll(group, "").length;
+  box.value = box.value.replaceAll(group, "");
+  box.setSelectionRange(caret, caret);
+}
+
 export function numberField(screen: Screen, key: NumberKey) {
   const { calculator, locale } = screen;
   const { inputs, typing } = calculator;
   if (!inputs.isUsed(key)) return nothing;
   const value = calculator.numberOf(key);
   const formatted = value === undefined ? "" : locale.number(value);
+  const text = inputs.unread[key] ?? (typing?.key === key ? typing.text : undefined);
   const onInput = (event: InputEvent) => {
+    const box = event.target as HTMLInputElement;
     const isDigitEdit = event.inputType?.startsWith("delete") || /^\d$/.test(event.data ?? "");
-    calculator.type(key, (event.target as HTMLInputElement).value, locale, isDigitEdit);
+    if (isDigitEdit && text === undefined) ungroup(box, locale.separators.group);
+    calculator.type(key, box.value);
   };
   const input = html`<input
     id=${key}
@@ -41,7 +61,7 @@ export function numberField(screen: Screen, key: NumberKey) {
     inputmode=${NUMBERS[key].decimals ? "decimal" : "numeric"}
     aria-describedby=${describedBy(key)}
     aria-invalid=${faultOf(screen, key) !== undefined}
-    .value=${live(inputs.unread[key] ?? (typing?.key === key ? typing.text : formatted))}
+    .value=${live(text ?? formatted)}
     @input=${onInput}
     @blur=${() => calculator.stopTyping()}
   />`;

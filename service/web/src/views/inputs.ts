@@ -1,5 +1,5 @@
 // The panel of inputs: the few that matter first, and the rest one click deeper.
-import { html, nothing } from "lit";
+import { html, nothing } from "lit/html.js";
 import { live } from "lit/directives/live.js";
 import { CACHE_CHOICES, CHOICES, type Key, type NumberKey } from "../state/fields.ts";
 import { numberField, selectField, switchField } from "./controls.ts";

@@ -1,5 +1,5 @@
 // A searchable list of models: an ARIA combobox. An embed that names its models offers only those.
-import { html, nothing } from "lit";
+import { html, nothing } from "lit/html.js";
 import { live } from "lit/directives/live.js";
 import type { Match, PickerKey } from "../state/picker.ts";
 import { describedBy, field } from "./controls.ts";
@@ -42,7 +42,8 @@ export function pickerField(screen: Screen, key: PickerKey) {
   />`;
   const option = (match: Match, n: number) => {
     const { title, provider, rates } = match;
-    const price = rates && { input: money(rates.input_per_mtok, "USD"), output: money(rates.output_per_mtok, "USD") };
+    const rate = (amount: string) => money(amount, found?.currency ?? "USD");
+    const price = rates && { input: rate(rates.input_per_mtok), output: rate(rates.output_per_mtok) };
     return html`<li
       role="option"
       id="${key}-option-${n}"

@@ -1,9 +1,9 @@
 // The cost of a task, a day and a month, and why it is that large.
-import { html, nothing } from "lit";
+import { html, nothing } from "lit/html.js";
 import type { Estimate, SessionCost } from "../api/types.ts";
 import type { Locale } from "../words/locale.ts";
 import { warningTexts } from "../words/warnings.ts";
-import { monthOf, pricesNote, type Screen, sectionOf, veil, warningList } from "./screen.ts";
+import { figure, monthOf, pricesNote, type Screen, sectionOf, veil, warningList } from "./screen.ts";
 
 export function results(screen: Screen) {
   const { answer, locale, isCurrent, isWaiting } = sectionOf(screen, "estimate");
@@ -22,28 +22,24 @@ function figures(screen: Screen, locale: Locale, answer: Estimate) {
   const { session, range, status_line: line, scenario } = answer;
   const { calculator } = screen;
   const money = (amount: string) => locale.money(amount, answer.currency);
-  const figure = (name: "task" | "typical" | "request" | "day" | "month", amount: string) =>
+  const total = (name: "task" | "typical" | "request" | "day" | "month", amount: string) =>
     html`<div class=${name}>
       <dt>${t(`cost.${name}`)}</dt>
-      <dd part="amount">${money(amount)}</dd>
+      <dd part="amount">${figure(money(amount))}</dd>
     </div>`;
-  // The API warns of the history too, which a status line that reads notes does not pay for.
-  const warnings = answer.warnings.filter(
-    ({ code }) => !(code === "cache_not_modelled" && scenario.session?.cache && line?.source === "notes"),
-  );
   const model = typeof scenario.model === "string" ? calculator.titleOf(scenario.model) : "";
   const asOf = calculator.rowOf(calculator.model)?.as_of ?? answer.prices.as_of;
   return html`<div class="summary">
       <dl class="totals" part="totals">
-        ${figure(range ? "typical" : session ? "task" : "request", answer.cost)}
-        ${range ? nothing : figure("day", answer.per_day ?? "")} ${figure("month", monthOf(answer))}
+        ${total(range ? "typical" : session ? "task" : "request", answer.cost)}
+        ${range ? nothing : total("day", answer.per_day ?? "")} ${total("month", monthOf(answer))}
       </dl>
       ${range ? html`<p class="range">${t("range", { low: money(range.p10), high: money(range.p90) })} ${t("range.month")}</p>` : nothing}
       ${session?.uncached_cost ? html`<p class="uncached">${t(line ? "uncached-loop" : "uncached", { cost: money(session.uncached_cost) })}</p>` : nothing}
     </div>
     ${session ? lesson(locale, session) : nothing}
     ${line ? html`<p class="soft">${t("status.included", { cost: money(line.cost) })}</p>` : nothing}
-    ${warningList(warningTexts(locale, warnings, (id) => calculator.titleOf(id), scenario))}
+    ${warningList(warningTexts(locale, answer.warnings, (id) => calculator.titleOf(id), scenario))}
     <p class="hint">${model} · ${pricesNote(locale, [asOf], answer.currency)} ${t("month-days", { days: "30" })}</p>`;
 }
 

@@ -1,9 +1,9 @@
 // What every view is given, and the pieces that several of them draw.
-import { html, nothing } from "lit";
+import { html, nothing } from "lit/html.js";
 import type { Section } from "../api/answers.ts";
 import type { Failure } from "../api/client.ts";
 import type { Calculator } from "../state/calculator.ts";
-import { CACHE_CHOICES, CHOICES, isChoiceKey, isNumberKey, type Key, keyOfField, NUMBERS } from "../state/fields.ts";
+import { isNumberKey, type Key, keyOfField, NUMBERS } from "../state/fields.ts";
 import { type Locale, withheld } from "../words/locale.ts";
 import type { Pickers } from "../state/picker.ts";
 import type { Sharing } from "../state/sharing.ts";
@@ -20,6 +20,10 @@ export interface Screen {
   calculator: Calculator;
   locale: Locale;
   isPage: boolean;
+  /** Whose page it is. */
+  brand: string;
+  /** The language that was chosen could not be loaded. */
+  lacksWords: boolean;
   theme: string;
   view: ViewState;
   pickers: Pickers;
@@ -40,42 +44,57 @@ export function sectionOf<S extends Section>({ calculator, locale }: Screen, sec
 
 /** Why a section has no figures. It lies over the section, so that nothing moves. */
 export function veil(screen: Screen, section: Section) {
-  const { isCurrent, isWaiting, isPutOff, failure, answer } = screen.calculator.answers.shown(section);
-  if (isCurrent) return nothing;
+  const { isCurrent, isWaiting, isPutOff, answer } = screen.calculator.answers.shown(section);
+  if (isCurrent || isPutOff) return nothing;
+  const failure = failureOf(screen, section);
   const { t } = screen.locale;
   const { inputs } = screen.calculator;
   const [key] = inputs.faults.keys();
-  let note: unknown = t("loading");
+  let note = t("loading");
   if (key) note = `${t(`label.${key}`, { currency: inputs.get("currency") })}: ${faultOf(screen, key)}`;
   else if (failure) note = failure.isOutage ? t("unavailable") : explain(screen, failure);
-  else if (isPutOff)
-    note = html`<button part="button" @click=${() => screen.calculator.answers.askForStatus()}>
-      ${t("price-it")}
-    </button>`;
   return html`<p class="veil ${answer ? "over" : ""} ${isWaiting && answer ? "late" : ""}"><span>${note}</span></p>`;
+}
+
+/** Asks for the status line's figures, where a change had no request left for them. */
+export function priceButton({ calculator: { answers }, locale }: Screen) {
+  if (!answers.shown("status").isPutOff) return nothing;
+  return html`<button class="price" part="button" @click=${() => answers.askForStatus()}>
+    ${locale.t("price-it")}
+  </button>`;
+}
+
+/** A model of the host's that has no price is about to be left out, and is nothing for visitors to read of. */
+function failureOf({ calculator }: Screen, section: Section): Failure | undefined {
+  const { failure } = calculator.answers.shown(section);
+  return calculator.scope.hasFixedModels && failure?.code === "unknown_model" ? undefined : failure;
 }
 
 export function faultOf(screen: Screen, key: Key): string | undefined {
   const { t, number } = screen.locale;
-  const { inputs, answers } = screen.calculator;
+  const { inputs } = screen.calculator;
   const fault = inputs.faults.get(key);
   if (!fault) {
-    const { failure } = answers.shown(key.startsWith("status-") ? "status" : "estimate");
+    const failure = failureOf(screen, key.startsWith("status-") ? "status" : "estimate");
     return failure && keyOfField(failure.field) === key ? explain(screen, failure) : undefined;
   }
   if (fault !== "unread") return t(`fault.${fault}`, { currency: inputs.get("currency") });
-  if (key === "currency") return t("fault.currency");
-  if (!isNumberKey(key))
-    return t("fault.choice", { options: (isChoiceKey(key) ? CHOICES[key] : CACHE_CHOICES).join(", ") });
+  if (!isNumberKey(key)) return t("fault.choice");
   const { min, max, decimals } = NUMBERS[key];
   const example = number(decimals ? 92.5 : Math.min(54000, max / 4));
   return t(decimals ? "fault.fraction" : "fault.number", { min: number(min), max: number(max), example });
 }
 
-/** The API's own sentence is for developers, so an embed's visitors never see it. */
-export function explain({ locale: { t, maybe }, isPage }: Screen, { code, detail, suggestions }: Failure): string {
-  const words = maybe(`problem.${code}`) ?? (isPage ? detail : undefined) ?? t("problem.other");
+/** The API's own sentence is for developers, and in English, so only the English page shows it. */
+export function explain({ locale, isPage }: Screen, { code, detail, suggestions }: Failure): string {
+  const { t, maybe } = locale;
+  const words = maybe(`problem.${code}`) ?? (isPage && locale.code === "en" ? detail : undefined) ?? t("problem.other");
   return isPage && suggestions?.length ? `${words} ${t("problem.suggestion", { model: suggestions[0] })}` : words;
+}
+
+/** A large amount. The longer it is, the smaller it is set, so that it stays on one line. */
+export function figure(text: string) {
+  return html`<span class="fitted" .style=${`--length:${text.length}`}>${text}</span>`;
 }
 
 export function warningList(texts: string[]) {

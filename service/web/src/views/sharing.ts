@@ -1,5 +1,5 @@
 // Ways to take the result elsewhere.
-import { html, nothing } from "lit";
+import { html, nothing } from "lit/html.js";
 import type { Failure } from "../api/client.ts";
 import { options } from "./controls.ts";
 import { explain, type Screen } from "./screen.ts";

@@ -1,5 +1,5 @@
 // What a status line costs, from the history and from notes.
-import { html, nothing } from "lit";
+import { html, nothing } from "lit/html.js";
 import { CHOICES } from "../state/fields.ts";
 import { fromNotes } from "../state/situations.ts";
 import { savingShare } from "../words/locale.ts";
@@ -7,10 +7,11 @@ import { warningTexts } from "../words/warnings.ts";
 import { numberField, selectField, switchField } from "./controls.ts";
 import { cacheField } from "./inputs.ts";
 import { pickerField } from "./picker.ts";
-import { type Screen, sectionOf, veil, warningList } from "./screen.ts";
+import { figure, priceButton, type Screen, sectionOf, veil, warningList } from "./screen.ts";
 
 export function status(screen: Screen) {
   const { t } = screen.locale;
+  const { isCurrent, isWaiting } = screen.calculator.answers.shown("status");
   const numbers = ["status-updates", "status-history-tokens", "status-notes-tokens"] as const;
   return html`<div class="card" part="card status">
     <h2>${t("status")}</h2>
@@ -21,8 +22,8 @@ export function status(screen: Screen) {
         ${selectField(screen, "status-source", CHOICES["status-source"], (source) => t(`status-source.${source}`))}
         ${pickerField(screen, "status-model")}${cacheField(screen, "status-cache")}${switchField(screen, "status-counted")}
       </div>
-      <div class="status-costs" aria-busy=${screen.calculator.answers.shown("status").isWaiting}>
-        ${costs(screen)}${veil(screen, "status")}
+      <div class="status-costs ${isCurrent ? "" : "withheld"}" aria-busy=${isWaiting}>
+        ${costs(screen)}${priceButton(screen)}${veil(screen, "status")}
       </div>
     </div>
   </div>`;
@@ -30,27 +31,28 @@ export function status(screen: Screen) {
 
 function costs(screen: Screen) {
   const { answer, locale } = sectionOf(screen, "status");
-  if (!answer) return nothing;
   const { calculator } = screen;
   const { inputs } = calculator;
-  const { t, money, number } = locale;
-  const notes = fromNotes(answer);
-  const side = (source: "history" | "notes", cost: string, model: string) => {
+  const { t, number } = screen.locale;
+  const notes = answer && fromNotes(answer);
+  const side = (source: "history" | "notes", cost: string | undefined, model: string) => {
     const isChosen = source === inputs.get("status-source");
     const blanks = { tokens: number(inputs.get(`status-${source}-tokens`)), model: calculator.titleOf(model) };
     return html`<div class="side ${isChosen ? "chosen" : ""}">
       <h3>
         ${t(`status-source.${source}`)}${isChosen ? html`<span class="tag" part="tag">${t("status.in-use")}</span>` : nothing}
       </h3>
-      <p class="figure" part="amount">${money(cost, answer.currency)}</p>
+      <p class="figure" part="amount">${figure(answer && cost ? locale.money(cost, answer.currency) : "‒")}</p>
       <p class="hint">${t("status.reads", blanks)}</p>
     </div>`;
   };
-  const percent = notes.saving_percent && savingShare(locale, notes.saving_percent, notes.cost);
-  const warnings = [...answer.warnings, ...notes.warnings].filter(({ code }) => code !== "cache_not_modelled");
+  const percent = notes && Number(notes.saving_percent) && savingShare(locale, notes.saving_percent ?? "", notes.cost);
+  const warnings = [answer, notes]
+    .flatMap((each) => each?.warnings ?? [])
+    .filter(({ code }) => code !== "cache_not_modelled");
   return html`<div class="sides">
-      ${side("history", answer.cost, calculator.model)}${side("notes", notes.cost, inputs.get("status-model") || calculator.model)}
+      ${side("history", answer?.cost, calculator.model)}${side("notes", notes?.cost, inputs.get("status-model") || calculator.model)}
     </div>
-    ${percent ? html`<p><b class=${notes.costs_more ? "bad" : "good"}>${t(notes.costs_more ? "status.more" : "status.saves", { percent })}</b></p>` : nothing}
+    ${percent ? html`<p class="finding"><b class=${notes.costs_more ? "bad" : "good"}>${t(notes.costs_more ? "status.more" : "status.saves", { percent })}</b></p>` : nothing}
     ${warningList(warningTexts(locale, warnings, (id) => calculator.titleOf(id)))}`;
 }

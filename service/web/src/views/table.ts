@@ -1,8 +1,8 @@
 // The models side by side. reports/compare_html.py renders the same table on the server.
-import { html, nothing } from "lit";
+import { html, nothing } from "lit/html.js";
 import { repeat } from "lit/directives/repeat.js";
 import type { Comparison, ComparisonRow, Reference } from "../api/types.ts";
-import { type Locale, type Phrase, savingShare } from "../words/locale.ts";
+import { type Locale, type Phrase, savingShare, sellerOf } from "../words/locale.ts";
 import { phraseOf, warningTexts } from "../words/warnings.ts";
 import { workload } from "../words/workload.ts";
 import { pickerField } from "./picker.ts";
@@ -21,14 +21,13 @@ interface Column {
 }
 
 export function comparison(screen: Screen) {
-  const { answer, locale, isWaiting } = sectionOf(screen, "comparison");
+  const { answer, locale, isCurrent, isWaiting } = sectionOf(screen, "comparison");
   const { calculator, sharing } = screen;
   const { t } = locale;
-  const isEmpty = calculator.scope.isTableOnly && answer?.results.length === 0;
   return html`<div class="card compare" part="card compare" aria-busy=${isWaiting}>
     <h2 part="heading">${t("compare")}</h2>
-    <div class="rows">
-      ${isEmpty ? html`<p class="soft">${t("unavailable")}</p>` : answer ? table(screen, locale, answer) : nothing}${veil(screen, "comparison")}
+    <div class="rows ${isCurrent ? "" : "withheld"}">
+      ${answer ? table(screen, locale, answer) : nothing}${veil(screen, "comparison")}
     </div>
     <div class="row foot">
       ${calculator.scope.hasFixedModels ? nothing : pickerField(screen, "add-model")}
@@ -85,7 +84,7 @@ function table(screen: Screen, locale: Locale, answer: Comparison) {
   };
   const reference = (row: ComparisonRow, other: Reference) => {
     const { saving_percent: saving, warnings } = other;
-    const name = other.seller ? t("compare.at", { model: other.title, seller: other.seller }) : other.title;
+    const name = other.seller ? t("compare.at", { model: other.title, seller: sellerOf(locale, other) }) : other.title;
     if (saving === null) return html`<div>${t("compare.no-reference")} <small>${name}</small></div>`;
     const isDearer = saving.startsWith("-");
     const isInDoubt = [...row.warnings, ...warnings].some((code) => DOUBTS.includes(code));

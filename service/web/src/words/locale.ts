@@ -69,7 +69,14 @@ export function savingShare({ percent }: Locale, saving: string, costAfter: stri
   return saving === "100.0" && costAfter !== "0" ? `>${percent("99.9")}` : percent(saving.replace("-", ""));
 }
 
+/** A seller's name is data, and has words of its own only where it is a sentence, as those of the examples are. */
+export function sellerOf({ maybe }: Locale, { model, seller }: { model: string; seller: string | null }) {
+  return maybe(`seller.${model.split(":")[0]}`) ?? seller ?? "";
+}
+
 /** The first of `tags` that is one of the `known` languages, or else English. */
 export function languageOf(tags: (string | null | undefined)[], known: string[]): string {
-  return tags.map((tag) => tag?.toLowerCase().split(/[-_]/)[0]).find((code) => code && known.includes(code)) ?? "en";
+  return (
+    tags.map((tag) => tag?.trim().toLowerCase().split(/[-_]/)[0]).find((code) => code && known.includes(code)) ?? "en"
+  );
 }

@@ -2,11 +2,12 @@ import type { CostWarning, Scenario } from "../api/types.ts";
 import type { Locale } from "./locale.ts";
 
 /**
- * The phrase for a warning code. Beside a cached session, what goes uncached can only be the status line, and
- * "caching is not counted" would be untrue.
+ * The phrase for a warning code, or "" if it does not apply. Beside a cached session, only the status line's history
+ * can go uncached, and a line that reads notes does not pay for that.
  */
 export function phraseOf(code: string, scenario?: Scenario): string {
-  return code === "cache_not_modelled" && scenario?.session?.cache ? `${code}-status` : code;
+  if (code !== "cache_not_modelled" || !scenario?.session?.cache) return code;
+  return scenario.status_line?.source === "notes" ? "" : `${code}-status`;
 }
 
 /** A code that has no words is shown in the API's own English. */
@@ -16,10 +17,12 @@ export function warningTexts(
   titleOf: (model: string) => string,
   scenario?: Scenario,
 ): string[] {
-  const texts = warnings.map(({ code, message, model, step }) => {
-    const blanks = { model: model ? titleOf(model) : undefined, step: step ? number(step) : undefined };
-    const phrase = `warning.${phraseOf(code, scenario)}`;
-    return (step ? maybe(`${phrase}-step`, blanks) : undefined) ?? maybe(phrase, blanks) ?? message;
-  });
+  const texts = warnings
+    .filter(({ code }) => phraseOf(code, scenario))
+    .map(({ code, message, model, step }) => {
+      const blanks = { model: model ? titleOf(model) : undefined, step: step ? number(step) : undefined };
+      const phrase = `warning.${phraseOf(code, scenario)}`;
+      return (step ? maybe(`${phrase}-step`, blanks) : undefined) ?? maybe(phrase, blanks) ?? message;
+    });
   return [...new Set(texts)];
 }
