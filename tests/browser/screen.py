@@ -52,7 +52,7 @@ def dollars(amount):
 
 
 def month_of(answer):
-    return dollars((answer.get("range") or {}).get("mean_per_month") or answer["per_month"])
+    return dollars(answer["per_month"])
 
 
 def broken_amounts(page):

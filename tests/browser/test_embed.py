@@ -11,6 +11,7 @@ from loopcost.store.folder import FolderStore
 from loopcost.store.publishing import Publisher
 from loopcost.store.serving import PriceServer
 from tests.browser.screen import PRICING, VENDOR, WRAPPERS, clipboard, month, settled, task, watch_requests
+from tests.support.scenarios import card
 from tests.support.servers import serving
 
 
@@ -104,6 +105,21 @@ def test_a_table_of_one_model_shows_that_model_and_honest_savings(open_host, ven
     expect(page.locator(".app")).not_to_contain_text("acme:")
 
 
+@pytest.mark.parametrize("view", ["full", "table"])
+def test_a_saving_is_that_of_the_prices(open_host, tmp_path, view):
+    header = "provider,model,input_per_mtok,output_per_mtok,cache_read_per_mtok,cache_write_per_mtok,compare_to,"
+    header += "cache_ttl_seconds,cache_min_tokens,context_window"
+    rest = "anthropic:claude-sonnet-4-6,300,1024,1000000"
+    sheet = card(f"acme,cheaper,2.4,12,0.24,3,{rest}", f"acme,equal,3,15,0.3,3.75,{rest}", header=header)
+    publisher = Publisher(FolderStore(tmp_path))
+    publisher.publish(with_cards(publisher.current(), {"acme.csv": sheet}), "publish")
+    with serving(PriceServer(FolderStore(tmp_path))) as server:
+        page = open_host(f'view="{view}" models="acme:cheaper,acme:equal" preset="claude-code"', server)
+        expect(page.locator(".references b")).to_have_text(["Saves 20%", "Costs the same"])
+        expect(page.locator(".references").last).to_contain_text(page.locator("td.month").last.inner_text())
+        expect(page.locator(".same-work")).to_contain_text("Every row does the same work")
+
+
 def test_a_name_stays_text_in_a_copied_command(open_host, vendor):
     command = clipboard(open_host('share models="acme:o\'slow"', vendor), "Copy as curl")
     assert json.loads(shlex.split(command)[-1])["model"] == "acme:o'slow"
@@ -114,6 +130,7 @@ def test_a_name_stays_text_in_a_copied_command(open_host, vendor):
     [
         "steps=150&lang=tr&currency=TRY&per-usd=43.1&discount=12.5&context=mask&trim=on",
         f"preset=codex&models={VENDOR},gpt-5.4&cache=3600&pause-every-steps=5&status-counted=on",
+        "preset=claude-code&model=gpt-5.4&max-steps=90&max-cost=4.5&lang=tr",
         "mode=simple&currency=CHF&per-usd=0.8&requests-per-day=1",
         "steps-from=5&steps-to=90&currency=JPY&per-usd=150&reasoning-tokens-per-step=9&context=compact",
     ],
@@ -130,7 +147,7 @@ def test_copied_code_holds_the_same_table_for_readers_without_the_api(page, open
     page.goto(address)
     expect(settled(page).locator(".app")).to_have_attribute("data-theme", "dark")
     expect(page.locator(".loopcost-table")).to_be_hidden()
-    live = words(".rows table", ".rows .warnings", ".rows .notes")
+    live = words(".rows table", ".rows .same-work", ".rows .warnings", ".rows .notes")
     for broken in (PRICING, "**/widget.js"):
         page.route(broken, lambda route: route.abort())
         page.goto(address)

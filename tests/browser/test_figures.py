@@ -1,6 +1,9 @@
 """A figure is shown only beside the inputs and the prices that it came from."""
 
+import csv
 import re
+from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -24,19 +27,76 @@ from tests.support.scenarios import card
 from tests.support.servers import serving
 
 
-def test_the_page_opens_on_a_cached_agent_with_the_worked_example_one_click_away(open_page, api):
+def test_the_page_opens_on_a_cached_agent_and_the_shortlist_with_the_worked_example_one_click_away(open_page, api):
     page = open_page()
-    scenario = {"model": "claude-sonnet-5-6", "session": {"preset": "claude-code"}, "volume": {"per_day": 10}}
-    answer = api.post("/estimate", json=scenario).json()
-    expect(page.locator(".totals dd")).to_have_text([dollars(answer["cost"]), month_of(answer)])
-    expect(page.locator(".range")).to_contain_text(f"likely {dollars(answer['range']['p10'])} to")
+    work = {"session": {"preset": "claude-code"}, "volume": {"per_day": 10}}
+    shortlist = {
+        row["title"]: row for row in api.post("/compare", json=work | {"filter": {"shortlist": True}}).json()["results"]
+    }
+    (sonnet,) = (title for title in shortlist if "Sonnet" in title)
+    expect(page.locator("#model")).to_have_value(sonnet)
+    titles = page.locator("tbody .link").all_inner_texts()
+    assert (len(titles), titles) == (6, [title for title in shortlist if title in titles])
+    answer = api.post("/estimate", json=work | {"model": shortlist[sonnet]["model"]}).json()
+    figures = [dollars(answer[name]) for name in ("expected_cost", "per_day", "per_month")]
+    expect(page.locator(".totals dd")).to_have_text(figures)
+    expect(page.locator("tr.chosen td.amount:not(.rate)")).to_have_text(figures)
+    expect(page.locator(".topic .verdict")).to_contain_text(f"{figures[0]} →")
+    low, high = (dollars(answer["range"][name]) for name in ("month_p10", "month_p90"))
+    expect(page.locator(".range")).to_have_text(f"A month is likely to cost {low} to {high}.")
     expect(page.locator(".uncached")).to_contain_text(dollars(answer["session"]["uncached_cost"]))
-    expect(page.locator("#model")).to_have_value("Claude Sonnet 5.6")
-    expect(page.locator("tr.chosen td.month")).to_have_text(month_of(answer))
     assert not re.search(r"\w:\w|Example", page.locator(".app").inner_text())
     assert page.url.endswith("/?")
     page.get_by_role("link", name="worked example").click()
     expect(task(page)).to_have_text("$8.40")
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["", "preset=support-agent&per-day=12345", "cache=on", "steps-to=300&per-day=0.5", "mode=simple&input-tokens=777"],
+)
+def test_a_task_a_day_and_a_month_multiply_out_as_they_are_written(open_page, query):
+    page = open_page(query)
+    amounts = page.locator(".totals dd").all_inner_texts()
+    for each, total, name in zip(amounts, amounts[1:], ("day", "month"), strict=False):
+        written = page.locator(f".totals .{name} small").inner_text().replace(",", "")
+        count, factor = map(Decimal, re.findall(r"[\d.]+", written))
+        assert (dollars(factor), dollars(count * factor)) == (each, total)
+
+
+def test_the_table_its_order_and_its_file_use_one_figure(open_page):
+    # Haiku 5.5's long prompts cost more, so its typical task is the cheaper of the two, and its month the dearer.
+    page = open_page("models=claude-haiku-5-5,gpt-5.4-nano&steps-from=5&steps-to=150")
+    with page.expect_download() as download:
+        page.get_by_text("Download CSV").click()
+    rows = list(csv.DictReader(Path(download.value.path()).read_text("utf-8-sig").splitlines()))
+    assert Decimal(rows[0]["cost"]) > Decimal(rows[1]["cost"])
+    assert Decimal(rows[0]["per_month"]) < Decimal(rows[1]["per_month"])
+    expect(page.locator("td.month")).to_have_text([*map(month_of, rows)])
+
+
+def test_the_caps_are_priced_and_an_emptied_box_lifts_one(open_page):
+    page = open_page("steps=50&cache=off")
+    page.locator("#max-steps").fill("1")
+    expect(task(page)).to_have_text("$0.021")
+    expect(page.locator(".capped")).to_have_text(
+        "A cap stops 100% of tasks unfinished. With no cap, a month costs $2,520.00."
+    )
+    page.locator("#max-steps").fill("")
+    page.locator("#max-cost").fill("0.05")  # The first steps cost $0.021, $0.027 and $0.033.
+    expect(task(page)).to_have_text("$0.048")
+    expect(page.locator("caption")).to_contain_text("It stops before its cost passes $0.05.")
+    page.locator("#max-cost").fill("")
+    expect(task(page)).to_have_text("$8.40")
+
+
+def test_a_presets_own_pauses_can_be_taken_away(open_page, api):
+    page = open_page("preset=claude-code&cache=300")
+    page.locator("#pause-every-steps").fill("0")
+    session = {"preset": "claude-code", "cache": {"ttl_seconds": 300}, "pauses": [{"before_step": 2, "seconds": 0}]}
+    answer = api.post("/estimate", json={"model": "claude-sonnet-4-6", "session": session}).json()
+    expect(task(page)).to_have_text(dollars(answer["expected_cost"]))
+    expect(page.locator("caption")).not_to_contain_text("pauses")
 
 
 def test_a_deployment_that_sells_only_its_own_models_opens_on_them(open_page):
@@ -65,7 +125,7 @@ def test_a_month_of_a_presets_many_lengths_says_so_beside_the_steps(open_page, a
     scenario = {"model": "claude-sonnet-4-6", "session": {"preset": "claude-code"}}
     low, high = api.post("/estimate", json=scenario).json()["scenario"]["session"]["steps_range"]
     expect(page.locator("#steps-hint")).to_have_text(f"Typical. Most take {low} to {high}.")
-    expect(page.locator(".rows")).not_to_contain_text("same token counts")  # Replies differ by model.
+    expect(page.locator(".same-work")).to_contain_text("measured for its kind of model")
     page.locator("#steps").fill("50")
     expect(page.locator("#steps-hint")).to_have_text("Back to what was measured")
 
@@ -95,7 +155,9 @@ def test_pauses_follow_the_steps_of_the_preset_that_is_chosen(open_page, api):
     steps = int(settled(page).locator("#steps").input_value())
     pauses = [{"before_step": step, "seconds": 600} for step in range(6, steps + 1, 5)]
     scenario = {"model": "claude-sonnet-4-6", "session": {"preset": "claude-code", "pauses": pauses}}
-    expect(task(page)).to_have_text(dollars(api.post("/estimate", json=scenario).json()["cost"]))
+    expect(page.locator(".chart")).to_contain_text(
+        f"At the end: {dollars(api.post('/estimate', json=scenario).json()['cost'])}"
+    )
     expect(open_page("preset=claude-code&pause-every-steps=10&lang=tr").locator(".app")).not_to_contain_text("pause")
 
 

@@ -33,11 +33,18 @@ NUMBERS = {
     "keep-steps": (1, 20),
     "status-updates": (1, 200),
     "discount": (0, 50),
+    "max-steps": (20, 200),
 }
 READ_INPUTS = """inputs => Object.fromEntries(inputs.map(
     (input) => [input.id, input.type === "checkbox" ? input.checked : input.value.replaceAll(",", "")]))"""
 MODELS = {"Claude Sonnet 4.6": "claude-sonnet-4-6", "GPT-5.4": "gpt-5.4", "Claude Haiku 5.5": "claude-haiku-5-5"}
 NOTES_MODELS = MODELS | {"": None, "GPT-6 Luna": "gpt-6-luna"}
+SIZES = (
+    "steps",
+    "initial-tokens",
+    *(f"{size}-per-step" for size in ("added-tokens", "output-tokens", "reasoning-tokens", "seconds")),
+)
+MEASURED = (*SIZES, "hit-percent", "pause-every-steps")
 CONTEXTS = ("keep-steps", "every-steps", "notes-tokens", "trigger-tokens", "summary-tokens")
 
 
@@ -63,32 +70,36 @@ def act(page, chance):
 
 def whole(page):
     """Wait for every section, the status line too, which a change may have put off."""
-    settled(page).locator(".status-costs").evaluate("costs => costs.querySelector('.veil button')?.click()")
-    expect(page.locator(".veil")).to_have_count(0)
+    settled(page).locator(".status-costs").evaluate("costs => costs.querySelector('.price')?.click()")
+    expect(page.locator(".veil, .price")).to_have_count(0)
     return settled(page)
 
 
 def scenario_on_screen(page):
     """What the visible inputs describe, read with no help from the calculator's own code."""
     shown = page.locator(".field > [id]:is(input, select)").evaluate_all(READ_INPUTS)
+    if shown["preset"] != "none":  # A number that was entered over the preset's has a link back to it.
+        entered = page.locator(".field:has(.hint button) > .number").evaluate_all(READ_INPUTS)
+        shown = {key: value for key, value in shown.items() if key in entered or key not in MEASURED}
 
     def numbers(*keys, prefix=""):
-        return {key.replace("-", "_"): int(shown[prefix + key]) for key in keys if prefix + key in shown}
+        return {key.replace("-", "_"): int(shown[prefix + key]) for key in keys if shown.get(prefix + key)}
 
     def cache(choice):
         return {"off": None, "on": {}}.get(
             choice, {"ttl_seconds": choice.isdigit() and int(choice), "or_nearest_ttl": True}
         )
 
-    sizes = ("initial-tokens", "added-tokens-per-step", "output-tokens-per-step", "reasoning-tokens-per-step")
-    session = numbers("steps", *sizes, "seconds-per-step", "max-tool-output-tokens") | {"cache": cache(shown["cache"])}
+    session = numbers(*SIZES, "max-tool-output-tokens", "max-steps") | {"cache": cache(shown["cache"])}
     if shown["preset"] != "none":
         session["preset"] = shown["preset"]
     if shown["steps-vary"]:
         session["steps_range"] = [int(shown["steps-from"]), int(shown["steps-to"])]
     if "hit-percent" in shown:
         session["cache"]["hit_rate"] = f"{float(shown['hit-percent']) / 100:.3f}"
-    if shown["pause-every-steps"] != "0":
+    if shown.get("pause-every-steps") == "0":
+        session["pauses"] = [{"before_step": 1, "seconds": 0}]
+    elif "pause-every-steps" in shown:
         session["pause_every"] = {"steps": int(shown["pause-every-steps"]), "seconds": 60 * int(shown["pause-minutes"])}
     if shown["context"] != "all":
         session["context"] = {"type": shown["context"], **numbers(*CONTEXTS)}
@@ -119,11 +130,8 @@ def test_the_screen_equals_the_api_and_a_reload(page, open_page, api, seed):
         scenario, status = scenario_on_screen(whole(page))
         estimate, line = (api.post("/estimate", json=asked).json() for asked in (scenario, status))
         shown = page.locator(".totals dd").all_inner_texts()
-        assert shown[0] == dollars(estimate["cost"]) == page.locator("tr.chosen .task").inner_text(), page.url
-        assert shown[-1] == page.locator("tr.chosen .month").inner_text(), page.url
-        # A preset's own spread of lengths, which no box shows, is part of the month while its steps are left alone.
-        if "preset" not in scenario["session"]:
-            assert shown[-1] == month_of(estimate), page.url
+        assert shown[0] == dollars(estimate["expected_cost"]) == page.locator("tr.chosen .task").inner_text(), page.url
+        assert shown[-1] == month_of(estimate) == page.locator("tr.chosen .month").inner_text(), page.url
         sides = [dollars(line["status_line"][source]["cost"]) for source in ("history", "notes")]
         assert page.locator(".figure").all_inner_texts() == sides, page.url
         for offer in page.locator(".situation:not(.side, .applied) .verdict span").all_inner_texts():

@@ -11,9 +11,11 @@ from urllib.parse import parse_qsl
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.screen import VENDOR, dollars, month, month_of, task
+from tests.browser.screen import PRICING, VENDOR, dollars, month, month_of, task
+from tests.support.servers import ROOT
 
 RELEASED = json.loads(Path(__file__).with_name("released_addresses.json").read_bytes())
+EMBED = json.loads((ROOT / "tests/frozen/release-928c45a/embed.json").read_bytes())
 
 
 @pytest.mark.parametrize("place", ["address", "attributes"])
@@ -22,11 +24,30 @@ def test_every_released_parameter_prices_the_same_work(api, open_page, open_host
         attributes = " ".join(f'{name}="{escape(value)}"' for name, value in parse_qsl(case["address"], True))
         page = open_page(case["address"]) if place == "address" else open_host(attributes)
         estimate = api.post("/estimate", json=case["estimate"]).json()
-        rows = api.post("/compare", json={**case["estimate"], "model": None, "models": case["compared"]}).json()
+        # An embed's rows all get the sizes of its headline's model.
+        models = list(dict.fromkeys([case["estimate"]["model"], *case["compared"]]))
+        table = {**case["estimate"], "model": None, "models": models, "same_tokens": place == "attributes"}
+        months = [*map(month_of, api.post("/compare", json=table).json()["results"])]
         shown = (task(page).inner_text(), month(page).inner_text(), page.locator("td.month").all_inner_texts())
-        assert shown == (dollars(estimate["cost"]), month_of(estimate), [*map(month_of, rows["results"])]), case[
-            "address"
-        ]
+        assert shown == (dollars(estimate["expected_cost"]), month_of(estimate), months), case["address"]
+
+
+def test_every_released_attribute_part_and_detail_is_there(page, open_host):
+    page.add_init_script("addEventListener('loopcost-change', ({ detail }) => (window.told = Object.keys(detail)))")
+    defaults = " ".join(f'{name}="{value}"' for name, value in EMBED["attributes"].items() if value and name != "share")
+    expect(month(open_host(f"share {defaults}"))).to_have_text("$2,520.00")
+    assert set(page.evaluate("customElements.get('loopcost-calculator').observedAttributes")) >= set(
+        EMBED["attributes"]
+    )
+    assert set(page.evaluate("told")) >= set(EMBED["events"]["loopcost-change"])
+    for name in ("preset", "context", "status-source", "cache", "status-cache"):
+        assert set(page.locator(f"#{name} option").evaluate_all("all => all.map(o => o.value)")) >= set(
+            EMBED["choices"][name]
+        )
+    page.route(PRICING, lambda route: route.abort())
+    page.locator("#steps").fill("2")
+    expect(page.locator(".banner")).to_be_visible()
+    assert set(page.locator("[part]").evaluate_all("all => all.flatMap(each => [...each.part])")) >= set(EMBED["parts"])
 
 
 def test_an_embed_with_no_attributes_keeps_the_worked_example(open_host):

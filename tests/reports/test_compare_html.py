@@ -10,6 +10,7 @@ import loopcost
 from loopcost.core.codes import REFUSALS, TOPICS, WARNINGS
 from loopcost.reports.compare_html import comparison_html
 from loopcost.reports.locale_files import LOCALE_FILES
+from loopcost.scenario.presets import presets
 
 LOCALES = {code: json.loads(path.read_bytes()) for code, path in LOCALE_FILES.items()}
 SESSION = {"steps": 50, "initial_tokens": 3000, "added_tokens_per_step": 2000, "output_tokens_per_step": 400}
@@ -70,17 +71,21 @@ def test_it_describes_any_scenario_and_leaves_out_a_misspelt_model():
     assert texts(table(request | {"volume": None}), "thead/tr/th")[-1] == "A run"
 
 
-@pytest.mark.parametrize("preset", ["claude-code", "mini-swe-agent", "opencode"])
-def test_a_presets_month_is_that_of_the_mean(preset):
+@pytest.mark.parametrize("preset", presets())
+def test_a_presets_task_day_and_month_are_all_of_the_expected_cost(preset):
     request = {"models": ["gpt-5.4", "claude-opus-5-5"], "session": {"preset": preset}, "volume": {"per_day": 10}}
-    month = loopcost.compare(request).results[0].range.mean_per_month
-    assert texts(table(request), "tbody/tr[1]/td")[-1] == f"${month:,.2f}"
-    assert not re.search(r" 0 |  | \.", table(request).findtext("caption"))  # No blank is left empty.
+    cost, shown = loopcost.compare(request).results[0].expected_cost, table(request)
+    assert texts(shown, "thead/tr/th")[-3:] == ["An average task", "A day", "A month"]
+    amounts = [float(text.strip("$").replace(",", "")) for text in texts(shown, "tbody/tr[1]/td")[-3:]]
+    assert amounts == pytest.approx([float(cost * runs) for runs in (1, 10, 300)], rel=0.005)
+    assert not re.search(r" 0 |  | \.", shown.findtext("caption"))  # No blank is left empty.
+    assert texts(shown, "tfoot/tr/td/p")[0].startswith("Every row does the same work")
 
 
-def test_where_tasks_vary_the_saving_stands_beside_the_task_that_it_is_of():
-    shown = table(VENDOR | {"session": SESSION | {"steps_range": [20, 120]}})
-    assert texts(shown, "tbody/tr/td")[-1].startswith("Saves 77.8% against $0.192 for a typical task")
+def test_where_tasks_vary_the_saving_is_that_of_the_two_months():
+    *_, month, saving = texts(table(VENDOR | {"session": SESSION | {"steps_range": [20, 120]}}), "tbody/tr/td")
+    percent, theirs = map(float, re.match(r"Saves (.*?)% against \$(.*?) a month", saving).groups())
+    assert percent == pytest.approx(100 * (1 - float(month[1:]) / theirs), abs=0.06)
 
 
 def test_the_route_serves_it_with_no_script(api):

@@ -23,11 +23,6 @@ def comparison_html(comparison: Comparison, language: str) -> str:
     return _Table(comparison, language_of(language)).html()
 
 
-def _month(row: ComparisonRow) -> Decimal | None:
-    """Where tasks vary in length, a month of median ones is far too low, so the month is that of the mean."""
-    return row.range.mean_per_month if row.range else row.per_month
-
-
 def _element(tag: str, text: str, attributes: str = "") -> str:
     return f"<{tag}{attributes}>{escape(text)}</{tag}>"
 
@@ -37,7 +32,7 @@ class _Table:
         self._comparison, self._words, self._rows = comparison, words, comparison.results
         session = comparison.scenario.session
         self._is_cached = session is not None and isinstance(session.cache, Cache)
-        self._is_ranged = any(_month(row) != row.per_month for row in self._rows)
+        self._is_average = any(row.expected_cost != row.cost for row in self._rows)
         self._has_references = any(row.references for row in self._rows)
         amounts = [self._amounts(row) for row in self._rows]
         self._headings = [h for h in amounts[0] if any(a[h] is not None for a in amounts)]
@@ -48,10 +43,11 @@ class _Table:
         words = self._words
         headings = ["label.model", *self._headings, *(["compare.reference"] if self._has_references else [])]
         head = "".join(_element("th", words.say(heading), ' scope="col"') for heading in headings)
-        notes = "".join(_element("p", text) for text in (*self._warnings(), " ".join(self._notes())))
+        same_work = [words.say("warning.equal_token_counts")] if self._rows[1:] or self._has_references else []
+        notes = "".join(_element("p", text) for text in (*same_work, *self._warnings(), " ".join(self._notes())))
         lines = [
             f'<table class="loopcost-table" lang="{words.code}">',
-            _element("caption", workload(words, self._comparison.scenario)),
+            _element("caption", workload(words, self._comparison.scenario, self._comparison.currency)),
             f"<thead><tr>{head}</tr></thead>",
             "<tbody>",
             *map(self._row, self._rows),
@@ -70,9 +66,9 @@ class _Table:
             "rate.input": row.rates.input_per_mtok,
             "rate.cached": row.rates.cache_read_per_mtok if uses_cache else None,
             "rate.output": row.rates.output_per_mtok,
-            f"cost.{'typical' if self._is_ranged and unit == 'task' else unit}": row.cost,
-            "cost.day": None if self._is_ranged else row.per_day,
-            "cost.month": _month(row),
+            f"cost.{'average' if self._is_average and unit == 'task' else unit}": row.expected_cost,
+            "cost.day": row.per_day,
+            "cost.month": row.per_month,
         }
 
     def _row(self, row: ComparisonRow) -> str:
@@ -98,15 +94,15 @@ class _Table:
     def _reference(self, row: ComparisonRow, other: Reference) -> str:
         words, saving = self._words, other.saving_percent
         name = words.say("compare.at", model=other.title, seller=self._seller(other)) if other.seller else other.title
-        if saving is None or other.cost is None:
+        if saving is None or other.expected_cost is None:
             return f"<div>{escape(words.say('compare.no-reference'))}<br> {_element('small', name)}</div>"
         # Rounding must not make a small cost look like none.
-        is_nearly_all = saving == "100.0" and row.cost
+        is_nearly_all = saving == "100.0" and row.expected_cost
         share = f">{words.percent(Decimal('99.9'))}" if is_nearly_all else words.percent(abs(Decimal(saving)))
-        verdict = words.say("compare.more" if saving.startswith("-") else "compare.saves", percent=share)
-        # The saving is that of the median task, so it never stands beside a month of the mean.
-        phrase, cost = "compare.against-typical" if other.range else "compare.against-run", other.cost
-        if other.per_month is not None and not other.range:
+        kind = "same" if not Decimal(saving) else "more" if saving.startswith("-") else "saves"
+        verdict = words.say(f"compare.{kind}", percent=share)
+        phrase, cost = "compare.against-run", other.expected_cost
+        if other.per_month is not None:
             phrase, cost = "compare.against", other.per_month
         against = words.say(phrase, cost=words.money(cost, self._comparison.currency))
         caveats = self._tags(other.warnings, "reference", "tag")
@@ -142,11 +138,7 @@ class _Table:
             yield words.say("exchange-rate", rate=scenario.terms.currency.per_usd, currency=currency)
         if scenario.volume:
             yield words.say("month-days", days=scenario.volume.days_per_month)
-        if self._is_ranged:
-            yield words.say("range.month")
         yield words.say("compare.rates")
-        if len(self._rows) > 1:
-            yield words.say("warning.equal_token_counts")
         if comparison.total > len(self._rows):
             yield words.say("compare.first", shown=len(self._rows), total=comparison.total)
         # A misspelt name is the vendor's slip, and nothing for customers to read.

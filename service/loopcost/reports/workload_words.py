@@ -21,10 +21,10 @@ def unit_of(scenario: Scenario) -> str:
     return "request" if is_one_call and not (scenario.subagents or scenario.status_line) else "run"
 
 
-def workload(words: Language, scenario: Scenario) -> str:
+def workload(words: Language, scenario: Scenario, currency: str) -> str:
     sentences = [*_volume(words, scenario)]
     if scenario.session:
-        sentences += _session(words, scenario.session)
+        sentences += _session(words, scenario.session, currency)
     if scenario.requests:
         sentences += _requests(words, scenario.requests)
     if scenario.mix:
@@ -54,7 +54,7 @@ def _volume(words: Language, scenario: Scenario) -> Iterator[str]:
         yield words.say("work.users", count=volume.users)
 
 
-def _session(words: Language, session: Session) -> Iterator[str]:
+def _session(words: Language, session: Session, currency: str) -> Iterator[str]:
     """A comparison's echo leaves out whatever a preset fills differently for each model."""
     if session.steps_range:
         yield words.say(
@@ -71,7 +71,7 @@ def _session(words: Language, session: Session) -> Iterator[str]:
     if session.reasoning_tokens_per_step:
         yield words.say("work.reasoning", tokens=session.reasoning_tokens_per_step)
     yield from _cache(words, session.cache if isinstance(session.cache, Cache) else None)
-    if pause := session.pause_every:
+    if (pause := session.pause_every) and pause.seconds:
         yield words.say("work.pauses", steps=pause.steps, seconds=pause.seconds)
     elif session.pauses:
         yield words.say("work.some-pauses")
@@ -79,6 +79,12 @@ def _session(words: Language, session: Session) -> Iterator[str]:
         yield words.say(f"work.{context.__struct_config__.tag}", **asdict(context))
     if session.max_tool_output_tokens is not None:
         yield words.say("work.trim", cap=session.max_tool_output_tokens)
+    if session.max_steps:
+        yield words.say("work.max-steps", count=session.max_steps)
+    if session.max_cost is not None:
+        yield words.say("work.max-cost", cost=words.money(session.max_cost, currency))
+    if session.so_far:
+        yield words.say("work.so-far", count=session.so_far.steps)
 
 
 def _cache(words: Language, cache: Cache | None) -> Iterator[str]:

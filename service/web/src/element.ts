@@ -10,7 +10,7 @@ import { Sharing } from "./state/sharing.ts";
 import { readChoice } from "./state/written.ts";
 import { app, THEMES } from "./views/app.ts";
 import { GROUPS } from "./views/inputs.ts";
-import { monthOf, type ViewState } from "./views/screen.ts";
+import type { ViewState } from "./views/screen.ts";
 import { createLocale, ENGLISH, languageOf, type Words } from "./words/locale.ts";
 
 const REFRESH_MS = 60_000;
@@ -151,7 +151,6 @@ class CalculatorElement extends HTMLElement {
         calculator: this.#calculator,
         locale,
         theme,
-        isPage: address !== undefined,
         brand,
         lacksWords: address !== undefined && this.#language?.isLoaded === false,
         view: this.#view,
@@ -239,7 +238,7 @@ class CalculatorElement extends HTMLElement {
     const headline = scope.isTableOnly ? undefined : estimate.answer;
     const detail = structuredClone({
       inputs: inputs.given,
-      month: headline ? monthOf(headline) : null,
+      month: headline?.per_month ?? null,
       estimate: headline ?? null,
       comparison: comparison.answer,
     });

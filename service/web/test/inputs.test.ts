@@ -6,7 +6,7 @@ import { requestsFor, scenarioOf } from "../src/state/requests.ts";
 import { sliderStops } from "../src/state/slider.ts";
 import { fromAddress, fromAttributes, toAddress } from "../src/state/written.ts";
 
-const FULL = { isTableOnly: false, hasFixedModels: false };
+const FULL = { isEmbed: false, isTableOnly: false, hasFixedModels: false };
 const attributes = (given: Record<string, string>, ...unknown: string[]) =>
   fromAttributes((name) => given[name] ?? null, unknown);
 
@@ -19,7 +19,20 @@ test("inputs survive their address, wrong ones and empty ones too", () => {
 
 test("with a preset, only what was entered is sent", () => {
   const { session } = scenarioOf(new Inputs({ preset: "codex", steps: 9 }));
-  assert.deepEqual(session, { preset: "codex", steps: 9, cache: {} });
+  assert.equal(JSON.stringify(session), '{"preset":"codex","steps":9,"cache":{}}');
+});
+
+test("an embed's rows all get the sizes of its headline's model", () => {
+  const inputs = new Inputs({ preset: "codex", models: "a,b,c", model: "b" });
+  const [page, embed] = [FULL, { ...FULL, isEmbed: true }].map((scope) => requestsFor(inputs, scope).comparison);
+  assert.deepEqual([page?.same_tokens, embed?.same_tokens, embed?.models], [undefined, true, ["b", "a", "c"]]);
+});
+
+test("a cap on the cost is not carried into another currency", () => {
+  assert.deepEqual(new Inputs({ "max-cost": 5, "max-steps": 9 }).withCurrency("JPY").given, {
+    "max-steps": 9,
+    currency: "JPY",
+  });
 });
 
 test("each preset gets back the numbers that were entered under it", () => {

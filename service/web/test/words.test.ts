@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { createLocale, ENGLISH, languageOf, savingShare, withheld } from "../src/words/locale.ts";
+import { createLocale, ENGLISH, factorDigits, languageOf, savingShare, withheld } from "../src/words/locale.ts";
 import { parseTyped } from "../src/words/typed-numbers.ts";
 
 const TURKISH = createLocale("tr", {});
@@ -36,6 +36,19 @@ test("money keeps three significant digits, and every digit of a large amount", 
   );
   assert.equal(TURKISH.money("1234.5", "TRY"), "₺1.234,50");
   assert.equal(ENGLISH.money("1234.5", "JPY"), "¥1,235");
+});
+
+test("a factor has the digits that it takes to multiply out, and no more", () => {
+  const cases: [string, number, string, string][] = [
+    ["8.4", 10, "84", "$8.40"],
+    ["1.46535", 10, "14.6535", "$1.465"],
+    ["14.6535", 30, "439.605", "$14.6535"],
+    ["23.745533187108", 30, "712.36599561324", "$23.7455"],
+    ["2.3745533187108", 10, "23.745533187108", "$2.3746"], // $2.375 would read as $2.38.
+    ["0.00085", 0, "0", "$0.00085"],
+  ];
+  for (const [factor, count, product, shown] of cases)
+    assert.equal(ENGLISH.money(factor, "USD", factorDigits("USD", factor, count, product)), shown);
 });
 
 test("a withheld figure has no digit", () => {

@@ -3,7 +3,7 @@ import type { Section } from "../api/answers.ts";
 import type { Comparison, ModelList } from "../api/types.ts";
 import type { Calculator } from "../state/calculator.ts";
 import { type Given, keyOfField, KEYS } from "../state/fields.ts";
-import { Inputs, splitNames } from "../state/inputs.ts";
+import { Inputs, pick, splitNames } from "../state/inputs.ts";
 import { fromAttributes, readChoice } from "../state/written.ts";
 
 const OWN_ROWS = 6;
@@ -43,13 +43,13 @@ export class Attributes {
     };
     const { given, slips } = fromAttributes(read, this.#unknown.models);
     for (const slip of slips) this.#report(slip);
-    calculator.scope = { isTableOnly, hasFixedModels: isTableOnly || Boolean(models) };
+    calculator.scope = { isEmbed: true, isTableOnly, hasFixedModels: isTableOnly || Boolean(models) };
     const changes: Given = Object.fromEntries(
       KEYS.filter((key) => given[key] !== this.#given[key]).map((key) => [key, given[key]]),
     );
     if ("models" in changes && !splitNames(given.models ?? "").includes(calculator.inputs.given.model ?? ""))
       changes.model = given.model;
-    if ("currency" in changes) changes["per-usd"] = given["per-usd"];
+    if ("currency" in changes) Object.assign(changes, pick(given, ["per-usd", "max-cost"]));
     this.#given = given;
     // A table has no controls with which to put an entry right.
     calculator.set(isTableOnly ? new Inputs(given) : calculator.inputs.with(changes));

@@ -5,6 +5,7 @@ import type { ComparisonRow, ModelDetail, Option } from "../api/types.ts";
 import { ENGLISH, sellerOf } from "../words/locale.ts";
 import { parseTyped } from "../words/typed-numbers.ts";
 import {
+  CAP_KEYS,
   type Given,
   inRange,
   isNumberKey,
@@ -25,7 +26,7 @@ export class Calculator {
   readonly answers: Answers;
   inputs = new Inputs();
   locale = ENGLISH;
-  scope: Scope = { isTableOnly: false, hasFixedModels: false };
+  scope: Scope = { isEmbed: false, isTableOnly: false, hasFixedModels: false };
   /** A number as it is being typed. It is not reformatted under the caret. */
   typing?: { key: NumberKey; text: string; value?: number };
   /** The advice that was taken and still stands. */
@@ -68,10 +69,10 @@ export class Calculator {
     this.set(this.inputs.with(changes));
   }
 
-  /** An emptied box goes back to the preset's value, where there is one. */
+  /** An emptied box goes back to the preset's value, or lifts its cap. */
   type(key: NumberKey, text: string): void {
     const figure = key === "discount" || key === "hit-percent" ? text.replace(/^\s*%|%\s*$/, "") : text;
-    const isLeftOut = !text.trim() && this.inputs.isInPreset(key);
+    const isLeftOut = !text.trim() && (this.inputs.isInPreset(key) || CAP_KEYS.includes(key));
     const value = isLeftOut ? undefined : parseTyped(figure, this.locale.separators, NUMBERS[key].decimals ?? 0);
     const isGood = value === undefined || inRange(key, value);
     this.typing = isGood ? { key, text, value } : undefined;
@@ -100,6 +101,7 @@ export class Calculator {
       return asked.session.cache?.hit_rate || !session.cache
         ? undefined
         : Math.round(Number(session.cache.hit_rate) * 1000) / 10;
+    if (key === "pause-every-steps") return asked.session.pause_every ? undefined : session.pause_every?.steps;
     const field = SESSION_FIELDS[key as SessionKey];
     return field in asked.session ? undefined : (session[field] ?? 0);
   }

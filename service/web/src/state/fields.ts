@@ -33,6 +33,9 @@ const NUMBER_FIELDS = {
   "trigger-tokens": { value: 50000, min: 0, max: MAX_TOKENS },
   "summary-tokens": { value: 2000, min: 0, max: MAX_TOKENS },
   "max-tool-output-tokens": { value: 500, min: 0, max: MAX_TOKENS },
+  // A cap has no default: an empty box means none.
+  "max-steps": { value: NaN, min: 1, max: MAX_STEPS },
+  "max-cost": { value: NaN, min: 0.01, max: 1e12, decimals: 2 },
   "input-tokens": { value: 54000, min: 0, max: MAX_TOKENS, slider: 5e5 },
   "output-tokens": { value: 400, min: 0, max: MAX_TOKENS, slider: 32000 },
   "requests-per-day": { value: 500, min: 0, max: 1e9, slider: 1e5 },
@@ -51,6 +54,7 @@ const PRESETS: Record<Preset, true> = {
   codex: true,
   "mini-swe-agent": true,
   opencode: true,
+  "support-agent": true,
   "tool-agent": true,
 };
 
@@ -116,6 +120,8 @@ export const SESSION_FIELDS = {
 } as const satisfies Partial<Record<NumberKey, keyof Session>>;
 export type SessionKey = keyof typeof SESSION_FIELDS;
 export const SESSION_KEYS = Object.keys(SESSION_FIELDS) as SessionKey[];
+
+export const CAP_KEYS: NumberKey[] = ["max-steps", "max-cost"];
 
 export const CONTEXT_KEYS: Record<Values["context"], NumberKey[]> = {
   all: [],

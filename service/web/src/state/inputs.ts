@@ -48,7 +48,7 @@ export class Inputs {
 
   /** Whether the preset has a value for the field, which counts unless one is entered. */
   isInPreset(key: string): boolean {
-    return this.hasPreset && [...SESSION_KEYS, "hit-percent"].includes(key);
+    return this.hasPreset && [...SESSION_KEYS, "hit-percent", "pause-every-steps"].includes(key);
   }
 
   /** Whether only the API knows the value, because the preset fills it. */
@@ -106,9 +106,9 @@ export class Inputs {
     return this.with({ models: [...new Set(names)].join(), model });
   }
 
-  /** One currency's rate is never taken for another's. */
+  /** One currency's rate and cap are never taken for another's. */
   withCurrency(currency: string): Inputs {
-    return this.with({ currency, "per-usd": undefined });
+    return this.with({ currency, "per-usd": undefined, "max-cost": undefined });
   }
 }
 

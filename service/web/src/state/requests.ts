@@ -6,24 +6,26 @@ import { CONTEXT_KEYS, SESSION_FIELDS, SESSION_KEYS } from "./fields.ts";
 import { type Inputs, splitNames } from "./inputs.ts";
 
 const MAX_ROWS = 500;
+/** A preset fills pauses that are left out, so having none has to be said. */
+const NO_PAUSES = { steps: 1, seconds: 0 };
 
-/** How much of the calculator is shown, and whether its host has named the only models that may be. */
+/** Where the calculator is, how much of it is shown, and whether its host has named the only models that may be. */
 export interface Scope {
+  isEmbed: boolean;
   isTableOnly: boolean;
   hasFixedModels: boolean;
 }
 
-export function requestsFor(inputs: Inputs, { isTableOnly, hasFixedModels }: Scope): Requests {
+export function requestsFor(inputs: Inputs, { isEmbed, isTableOnly, hasFixedModels }: Scope): Requests {
   if (inputs.faults.size) return {};
   const { model, volume, ...work } = scenarioOf(inputs);
   const { given } = inputs;
   const listed = splitNames(given.models ?? given.model ?? inputs.get("models"));
-  const comparison = {
-    ...work,
-    volume,
-    models: isTableOnly && listed.length ? listed : inputs.compared,
-    limit: MAX_ROWS,
-  };
+  const models = isTableOnly && listed.length ? listed : inputs.compared;
+  // A host's table is about prices, so every row gets the sizes that a preset gives the headline's model.
+  const same_tokens = (isEmbed && inputs.isAgent && inputs.hasPreset) || undefined;
+  if (same_tokens) models.sort((one, other) => Number(other === model) - Number(one === model));
+  const comparison = { ...work, volume, models, same_tokens, limit: MAX_ROWS };
   if (isTableOnly) return { comparison };
   const estimate = { model, ...work, volume, include_steps: inputs.isAgent };
   if (!inputs.isAgent) return { estimate, comparison };
@@ -60,11 +62,14 @@ function sessionOf(inputs: Inputs): Session {
   if (session.cache && !inputs.isMeasured("hit-percent"))
     session.cache.hit_rate = (inputs.get("hit-percent") / 100).toFixed(3);
   if (pauseSteps) session.pause_every = { steps: pauseSteps, seconds: inputs.get("pause-minutes") * 60 };
+  else if (preset !== "none" && !inputs.isMeasured("pause-every-steps")) session.pause_every = NO_PAUSES;
   if (context !== "all") {
     const sizes = CONTEXT_KEYS[context].map((key) => [key.replaceAll("-", "_"), inputs.get(key)]);
     session.context = { type: context, ...Object.fromEntries(sizes) } as Session["context"];
   }
   if (inputs.get("trim") === "on") session.max_tool_output_tokens = inputs.get("max-tool-output-tokens");
+  session.max_steps = inputs.given["max-steps"];
+  session.max_cost = inputs.given["max-cost"]?.toString();
   return session;
 }
 

@@ -2,7 +2,7 @@
 import type { Failure } from "../api/client.ts";
 import type { Calculator } from "./calculator.ts";
 import type { Inputs } from "./inputs.ts";
-import { scenarioOf } from "./requests.ts";
+import { requestsFor, scenarioOf } from "./requests.ts";
 
 const REVOKE_AFTER_MS = 60_000;
 
@@ -21,7 +21,7 @@ export class Sharing {
   /** The file is fetched, since a link to it would leave the host's page whenever the API fails. */
   async downloadCsv(): Promise<void> {
     const { inputs } = this.calculator;
-    const { answer, failure } = await this.#table({ format: "csv" });
+    const { answer, failure } = await this.#table({ format: "csv" }, this.calculator.scope.isEmbed);
     this.#download = { inputs, failure };
     this.calculator.onUpdate();
     if (failure) return;
@@ -49,14 +49,15 @@ export class Sharing {
     const attributes = Object.entries(values).flatMap(([name, value]) =>
       value === undefined ? [] : ` ${name}="${escaped(String(value))}"`,
     );
-    const { answer, failure } = await this.#table({ format: "html", lang });
+    const { answer, failure } = await this.#table({ format: "html", lang }, true);
     // Without `async`, a slow API would hold up the host's page. `defer` alone would still delay its own scripts.
     const script = `<script async defer src="${escaped(client.url("widget.js"))}"></script>`;
     return failure ?? `${script}\n<loopcost-calculator${attributes.join("")}>\n${answer}</loopcost-calculator>`;
   }
 
-  #table(query: Record<string, string>) {
-    const { client, requests } = this.calculator;
-    return client.text("compare", { scenario: JSON.stringify(requests.comparison), ...query });
+  #table(query: Record<string, string>, isEmbed: boolean) {
+    const { client, inputs, scope } = this.calculator;
+    const { comparison } = requestsFor(inputs, { ...scope, isEmbed });
+    return client.text("compare", { scenario: JSON.stringify(comparison), ...query });
   }
 }

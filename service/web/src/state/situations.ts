@@ -16,9 +16,11 @@ export const SITUATIONS = {
 export type Situation = keyof typeof SITUATIONS;
 
 /** The largest saving for a situation, against what is paid now. */
-export function savingFor(situation: Situation, advice: Advice, paid = advice.cost): Option | undefined {
+export function savingFor(situation: Situation, advice: Advice, paid = advice.expected_cost): Option | undefined {
   const changes: string[] = SITUATIONS[situation];
-  return advice.options.find(({ change, cost }) => changes.includes(change) && Number(cost) < Number(paid) * MOST_LEFT);
+  return advice.options.find(
+    ({ change, expected_cost: cost }) => changes.includes(change) && Number(cost) < Number(paid) * MOST_LEFT,
+  );
 }
 
 /** Whether the inputs already do what the situation's advice would. */
@@ -33,8 +35,10 @@ export function isInUse(situation: Situation, inputs: Inputs): boolean {
 }
 
 /** The status line from notes. Advice leaves that option out only where it costs just what the history does. */
-export function fromNotes(status: Advice): Pick<Option, "cost" | "saving_percent" | "costs_more" | "warnings"> {
-  const same = { cost: status.cost, saving_percent: null, costs_more: false, warnings: [] };
+export function fromNotes(
+  status: Advice,
+): Pick<Option, "expected_cost" | "saving_percent" | "costs_more" | "warnings"> {
+  const same = { expected_cost: status.expected_cost, saving_percent: null, costs_more: false, warnings: [] };
   return status.options.find(({ change }) => change === "status_notes") ?? same;
 }
 

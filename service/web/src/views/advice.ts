@@ -23,7 +23,7 @@ function situation(screen: Screen, name: Situation) {
   const isSide = name === "side";
   const { answer, locale, isCurrent, isPutOff } = sectionOf(screen, isSide ? "status" : "advice");
   const readsNotes = isSide && calculator.inputs.get("status-source") === "notes";
-  const paid = answer && (readsNotes ? fromNotes(answer).cost : answer.cost);
+  const paid = answer && (readsNotes ? fromNotes(answer) : answer).expected_cost;
   const offer = answer && savingFor(name, answer, paid);
   const applied = calculator.applied.get(name);
   const card = (content: unknown) =>
@@ -51,8 +51,8 @@ function situation(screen: Screen, name: Situation) {
     // The API's share is against the history, so it says nothing of a move between two ways to read notes.
     verdict = readsNotes
       ? t("saves-more")
-      : t("compare.saves", { percent: savingShare(locale, offer.saving_percent ?? "0", offer.cost) });
-    detail = t(`verdict.${about}`, { before: money(paid), after: money(offer.cost) });
+      : t("compare.saves", { percent: savingShare(locale, offer.saving_percent ?? "0", offer.expected_cost) });
+    detail = t(`verdict.${about}`, { before: money(paid), after: money(offer.expected_cost) });
     // Only the warnings that the option itself brings.
     const added = offer.warnings.filter(({ code }) => !answer.warnings.some((known) => known.code === code));
     caveats = warningTexts(screen.locale, added, (id) => calculator.titleOf(id), offer.scenario);

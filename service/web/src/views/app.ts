@@ -13,8 +13,9 @@ import { comparison } from "./table.ts";
 export const THEMES = ["auto", "light", "dark"] as const;
 
 export function app(screen: Screen, canShare: boolean) {
-  const { calculator, locale, isPage } = screen;
+  const { calculator, locale } = screen;
   const { inputs, scope } = calculator;
+  const isPage = !scope.isEmbed;
   const full = () =>
     html`<div class="top">${results(screen)}${inputsPanel(screen)}${inputs.isAgent ? chart(screen) : nothing}</div>
       ${inputs.isAgent ? advice(screen) : nothing}${comparison(screen)}${inputs.isAgent ? status(screen) : nothing}

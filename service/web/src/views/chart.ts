@@ -75,6 +75,7 @@ export function chart(screen: Screen) {
       </p>
     </div>`;
 
+  const [isTypical, uncached] = [answer.cost !== answer.expected_cost, session.uncached_cost];
   const columns = thinned(steps);
   const [peak, limit] = [Math.max(...columns.map(size)), session.context_window ?? 0];
   const isNear = limit > 0 && limit <= peak * FARTHEST_LIMIT;
@@ -99,6 +100,16 @@ export function chart(screen: Screen) {
     total: money(step.cumulative_cost),
   });
   return html`<div class="card chart ${isCurrent ? "" : "withheld"}" part="card chart" aria-busy=${isWaiting}>
+    ${
+      isTypical || uncached
+        ? html`<p>
+            ${t(isTypical ? "chart.typical" : "chart.one")}
+            <b class="uncached"
+              >${uncached && t(answer.status_line ? "uncached-loop" : "uncached", { cost: money(uncached) })}</b
+            >
+          </p>`
+        : nothing
+    }
     <div class="plots">
       ${plot(t("chart.tokens"), t("chart.peak", { tokens: largest }), [picture(columns.map(ownTokens), top), marker])}
       ${plot(

@@ -1,7 +1,7 @@
 // The panel of inputs: the few that matter first, and the rest one click deeper.
 import { html, nothing } from "lit/html.js";
 import { live } from "lit/directives/live.js";
-import { CACHE_CHOICES, CHOICES, type Key, type NumberKey } from "../state/fields.ts";
+import { CACHE_CHOICES, CAP_KEYS, CHOICES, type Key, type NumberKey } from "../state/fields.ts";
 import { numberField, selectField, switchField } from "./controls.ts";
 import { pickerField } from "./picker.ts";
 import { faultOf, type Screen } from "./screen.ts";
@@ -21,6 +21,7 @@ export const GROUPS = {
     ...CUT_KEYS,
     "trim",
     "max-tool-output-tokens",
+    ...CAP_KEYS,
   ],
   terms: ["discount", "currency", "per-usd"],
 } satisfies Record<string, Key[]>;
@@ -62,10 +63,12 @@ export function inputsPanel(screen: Screen) {
   const deeper = [
     cacheField(screen, "cache"),
     numbers("hit-percent", "reasoning-tokens-per-step", ...PACE_KEYS),
-    selectField(screen, "context", CHOICES.context, (choice) => t(`context.${choice}`)),
+    selectField(screen, "context", CHOICES.context, (choice) =>
+      t(`context.${choice === "all" && calculator.inputs.hasPreset ? "measured" : choice}`),
+    ),
     numbers(...CUT_KEYS),
     switchField(screen, "trim"),
-    numbers("max-tool-output-tokens"),
+    numbers("max-tool-output-tokens", ...CAP_KEYS),
   ];
   const terms = [
     numbers("discount"),

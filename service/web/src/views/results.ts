@@ -1,9 +1,9 @@
 // The cost of a task, a day and a month, and why it is that large.
 import { html, nothing } from "lit/html.js";
 import type { Estimate, SessionCost } from "../api/types.ts";
-import type { Locale } from "../words/locale.ts";
+import { factorDigits, type Locale, type Phrase } from "../words/locale.ts";
 import { warningTexts } from "../words/warnings.ts";
-import { figure, monthOf, pricesNote, type Screen, sectionOf, veil, warningList } from "./screen.ts";
+import { figure, pricesNote, type Screen, sectionOf, unitOf, veil, warningList } from "./screen.ts";
 
 export function results(screen: Screen) {
   const { answer, locale, isCurrent, isWaiting } = sectionOf(screen, "estimate");
@@ -18,29 +18,39 @@ export function results(screen: Screen) {
 }
 
 function figures(screen: Screen, locale: Locale, answer: Estimate) {
-  const { t } = locale;
-  const { session, range, status_line: line, scenario } = answer;
+  const { t, number, percent } = locale;
+  const { session, range, status_line: line, scenario, currency } = answer;
   const { calculator } = screen;
-  const money = (amount: string) => locale.money(amount, answer.currency);
-  const total = (name: "task" | "typical" | "request" | "day" | "month", amount: string) =>
+  const [task, day, month] = [answer.expected_cost, answer.per_day ?? "", answer.per_month ?? ""];
+  const [tasks, days] = [scenario.volume?.per_day ?? 1, scenario.volume?.days_per_month ?? 1];
+  const money = (amount: string) => locale.money(amount, currency);
+  const total = (name: string, label: Phrase, amount: string, sum = "") =>
     html`<div class=${name}>
-      <dt>${t(`cost.${name}`)}</dt>
+      <dt>${t(label)} <small>${sum}</small></dt>
       <dd part="amount">${figure(money(amount))}</dd>
     </div>`;
+  const sum = (phrase: Phrase, count: number | string, each: string, product: string) => {
+    const digits = factorDigits(currency, each, Number(count), product);
+    return t(phrase, { count: number(count), cost: locale.money(each, currency, digits) });
+  };
+  const { month_p10: low, month_p90: high, capped_percent: capped, uncapped_per_month: uncapped } = range ?? {};
+  const isCapped = capped && uncapped && Number(capped) > 0;
+  const warnings = answer.warnings.filter(({ code }) => !(isCapped && code === "sessions_capped"));
   const model = typeof scenario.model === "string" ? calculator.titleOf(scenario.model) : "";
   const asOf = calculator.rowOf(calculator.model)?.as_of ?? answer.prices.as_of;
   return html`<div class="summary">
       <dl class="totals" part="totals">
-        ${total(range ? "typical" : session ? "task" : "request", answer.cost)}
-        ${range ? nothing : total("day", answer.per_day ?? "")} ${total("month", monthOf(answer))}
+        ${total("task", unitOf(scenario, [answer]), task)}
+        ${total("day", "cost.day", day, sum(session ? "sum.tasks" : "sum.requests", tasks, task, day))}
+        ${total("month", "cost.month", month, sum("sum.days", days, day, month))}
       </dl>
-      ${range ? html`<p class="range">${t("range", { low: money(range.p10), high: money(range.p90) })} ${t("range.month")}</p>` : nothing}
-      ${session?.uncached_cost ? html`<p class="uncached">${t(line ? "uncached-loop" : "uncached", { cost: money(session.uncached_cost) })}</p>` : nothing}
+      ${low && high && low !== high ? html`<p class="range">${t("range", { low: money(low), high: money(high) })}</p>` : nothing}
+      ${isCapped ? html`<p class="capped">${t("capped", { percent: percent(capped), cost: money(uncapped) })}</p>` : nothing}
     </div>
     ${session ? lesson(locale, session) : nothing}
     ${line ? html`<p class="soft">${t("status.included", { cost: money(line.cost) })}</p>` : nothing}
-    ${warningList(warningTexts(locale, answer.warnings, (id) => calculator.titleOf(id), scenario))}
-    <p class="hint">${model} · ${pricesNote(locale, [asOf], answer.currency)} ${t("month-days", { days: "30" })}</p>`;
+    ${warningList(warningTexts(locale, warnings, (id) => calculator.titleOf(id), scenario))}
+    <p class="hint">${model} · ${pricesNote(locale, [asOf], currency)}</p>`;
 }
 
 function lesson({ t, number }: Locale, { input_tokens: billed, transcript_tokens: transcript }: SessionCost) {
@@ -60,13 +70,12 @@ export function ticker(screen: Screen) {
   const { answer, locale } = sectionOf(screen, "estimate");
   const { t, money } = locale;
   const isShown = answer && !screen.view.totalsAreInView;
-  const task = t(answer?.range ? "cost.typical" : answer?.session ? "cost.task" : "cost.request");
   return html`<div class="ticker" part="ticker" aria-hidden="true">
     ${
       isShown
         ? html`<p>
-            <span>${task} <b>${money(answer.cost, answer.currency)}</b></span>
-            <span>${t("cost.month")} <b>${money(monthOf(answer), answer.currency)}</b></span>
+            <span>${t(unitOf(answer.scenario, [answer]))} <b>${money(answer.expected_cost, answer.currency)}</b></span>
+            <span>${t("cost.month")} <b>${money(answer.per_month ?? "", answer.currency)}</b></span>
           </p>`
         : nothing
     }

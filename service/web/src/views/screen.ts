@@ -2,9 +2,10 @@
 import { html, nothing } from "lit/html.js";
 import type { Section } from "../api/answers.ts";
 import type { Failure } from "../api/client.ts";
+import type { Estimate, Scenario } from "../api/types.ts";
 import type { Calculator } from "../state/calculator.ts";
 import { isNumberKey, type Key, keyOfField, NUMBERS } from "../state/fields.ts";
-import { type Locale, withheld } from "../words/locale.ts";
+import { type Locale, type Phrase, withheld } from "../words/locale.ts";
 import type { Pickers } from "../state/picker.ts";
 import type { Sharing } from "../state/sharing.ts";
 
@@ -19,7 +20,6 @@ export interface ViewState {
 export interface Screen {
   calculator: Calculator;
   locale: Locale;
-  isPage: boolean;
   /** Whose page it is. */
   brand: string;
   /** The language that was chosen could not be loaded. */
@@ -86,8 +86,9 @@ export function faultOf(screen: Screen, key: Key): string | undefined {
 }
 
 /** The API's own sentence is for developers, and in English, so only the English page shows it. */
-export function explain({ locale, isPage }: Screen, { code, detail, suggestions }: Failure): string {
+export function explain({ locale, calculator }: Screen, { code, detail, suggestions }: Failure): string {
   const { t, maybe } = locale;
+  const isPage = !calculator.scope.isEmbed;
   const words = maybe(`problem.${code}`) ?? (isPage && locale.code === "en" ? detail : undefined) ?? t("problem.other");
   return isPage && suggestions?.length ? `${words} ${t("problem.suggestion", { model: suggestions[0] })}` : words;
 }
@@ -104,13 +105,11 @@ export function warningList(texts: string[]) {
   </ul>`;
 }
 
-interface Monthly {
-  per_month?: string | null;
-  range?: { mean_per_month?: string | null } | null;
+/** What `expected_cost` is the cost of. Where it is not that of the typical task, it is said to be an average. */
+export function unitOf({ session }: Scenario, priced: Pick<Estimate, "cost" | "expected_cost">[]): Phrase {
+  if (!session) return "cost.request";
+  return priced.some(({ cost, expected_cost: mean }) => cost !== mean) ? "cost.average" : "cost.task";
 }
-
-/** Where tasks vary in length, a month of median ones is far too low, so the month is that of the mean. */
-export const monthOf = ({ per_month: month, range }: Monthly): string => range?.mean_per_month ?? month ?? "";
 
 export function pricesNote({ t, date, currencyName }: Locale, days: string[], currency: string): string {
   const [first, last] = [days.toSorted()[0] ?? "", days.toSorted().at(-1) ?? ""];

@@ -34,7 +34,7 @@ export function sharing(screen: Screen) {
   };
   return html`<div class="share" part="share">
     <div class="row">
-      ${screen.isPage ? button(t("share.link"), () => screen.link()) : nothing}
+      ${calculator.scope.isEmbed ? nothing : button(t("share.link"), () => screen.link())}
       ${button(t("share.curl"), () => state.curlCommand())}
       <span class="row">
         ${button(t("share.embed"), () => state.embedCode(locale.code, theme))}

@@ -46,12 +46,13 @@ function costs(screen: Screen) {
       <p class="hint">${t("status.reads", blanks)}</p>
     </div>`;
   };
-  const percent = notes && Number(notes.saving_percent) && savingShare(locale, notes.saving_percent ?? "", notes.cost);
+  const percent =
+    notes && Number(notes.saving_percent) && savingShare(locale, notes.saving_percent ?? "", notes.expected_cost);
   const warnings = [answer, notes]
     .flatMap((each) => each?.warnings ?? [])
     .filter(({ code }) => code !== "cache_not_modelled");
   return html`<div class="sides">
-      ${side("history", answer?.cost, calculator.model)}${side("notes", notes?.cost, inputs.get("status-model") || calculator.model)}
+      ${side("history", answer?.expected_cost, calculator.model)}${side("notes", notes?.expected_cost, inputs.get("status-model") || calculator.model)}
     </div>
     ${percent ? html`<p class="finding"><b class=${notes.costs_more ? "bad" : "good"}>${t(notes.costs_more ? "status.more" : "status.saves", { percent })}</b></p>` : nothing}
     ${warningList(warningTexts(locale, warnings, (id) => calculator.titleOf(id)))}`;

@@ -6,7 +6,7 @@ import { type Locale, type Phrase, savingShare, sellerOf } from "../words/locale
 import { phraseOf, warningTexts } from "../words/warnings.ts";
 import { workload } from "../words/workload.ts";
 import { pickerField } from "./picker.ts";
-import { explain, monthOf, pricesNote, type Screen, sectionOf, veil, warningList } from "./screen.ts";
+import { explain, pricesNote, type Screen, sectionOf, unitOf, veil, warningList } from "./screen.ts";
 
 const RATE_DIGITS = 4;
 /** These are for whoever runs the service, or the table's notes say them anyway. */
@@ -44,7 +44,6 @@ export function comparison(screen: Screen) {
 }
 
 function columnsOf({ results, scenario }: Comparison): Column[] {
-  const isRanged = results.some((row) => monthOf(row) !== row.per_month);
   const columns: Column[] = [
     { name: "rate", heading: "rate.input", amountOf: (row) => row.rates.input_per_mtok },
     {
@@ -53,20 +52,16 @@ function columnsOf({ results, scenario }: Comparison): Column[] {
       amountOf: (row) => scenario.session?.cache && row.rates.cache_read_per_mtok,
     },
     { name: "rate", heading: "rate.output", amountOf: (row) => row.rates.output_per_mtok },
-    {
-      name: "task",
-      heading: isRanged ? "cost.typical" : scenario.session ? "cost.task" : "cost.request",
-      amountOf: (row) => row.cost,
-    },
-    { name: "day", heading: "cost.day", amountOf: (row) => (isRanged ? undefined : row.per_day) },
-    { name: "month", heading: "cost.month", amountOf: monthOf },
+    { name: "task", heading: unitOf(scenario, results), amountOf: (row) => row.expected_cost },
+    { name: "day", heading: "cost.day", amountOf: (row) => row.per_day },
+    { name: "month", heading: "cost.month", amountOf: (row) => row.per_month },
   ];
   return columns.filter(({ amountOf }) => results.some(amountOf));
 }
 
 function table(screen: Screen, locale: Locale, answer: Comparison) {
-  const { calculator, isPage } = screen;
-  const { isTableOnly, hasFixedModels } = calculator.scope;
+  const { calculator } = screen;
+  const { isEmbed, isTableOnly, hasFixedModels } = calculator.scope;
   const { t, maybe, money } = locale;
   const { results, currency, scenario } = answer;
   const columns = columnsOf(answer);
@@ -86,16 +81,14 @@ function table(screen: Screen, locale: Locale, answer: Comparison) {
     const { saving_percent: saving, warnings } = other;
     const name = other.seller ? t("compare.at", { model: other.title, seller: sellerOf(locale, other) }) : other.title;
     if (saving === null) return html`<div>${t("compare.no-reference")} <small>${name}</small></div>`;
-    const isDearer = saving.startsWith("-");
+    const [isDearer, isSame] = [Number(saving) < 0, Number(saving) === 0];
     const isInDoubt = [...row.warnings, ...warnings].some((code) => DOUBTS.includes(code));
-    const verdict = t(isDearer ? "compare.more" : "compare.saves", { percent: savingShare(locale, saving, row.cost) });
-    // The saving is that of the median task, so it never stands beside a month of the mean.
-    const against = other.range
-      ? t("compare.against-typical", { cost: money(other.cost ?? "", currency) })
-      : t("compare.against", { cost: money(monthOf(other), currency) });
+    const percent = savingShare(locale, saving, row.expected_cost);
+    const verdict = t(isSame ? "compare.same" : isDearer ? "compare.more" : "compare.saves", { percent });
+    const against = t("compare.against", { cost: money(other.per_month ?? "", currency) });
     const caveats = warnings.map((code) => maybe(`reference.${phraseOf(code, scenario)}`) ?? tagOf(code));
     return html`<div>
-      <b class=${isDearer ? "bad" : isInDoubt ? "" : "good"} part="saving">${verdict}</b>
+      <b class=${isDearer ? "bad" : isInDoubt || isSame ? "" : "good"} part="saving">${verdict}</b>
       ${against} <small>${name}</small>${tags(caveats)}
     </div>`;
   };
@@ -117,7 +110,7 @@ function table(screen: Screen, locale: Locale, answer: Comparison) {
     </tr>`;
   };
   // A model that an embed's host named and that has no price is the host's slip, which goes to the console.
-  const unpriced = (isPage || !hasFixedModels ? answer.unpriced : []).map(
+  const unpriced = (hasFixedModels ? [] : answer.unpriced).map(
     ({ model, ...failure }) =>
       html`<tr part="row">
         <th scope="row" part="model">${model}${remove(model)}</th>
@@ -134,10 +127,9 @@ function table(screen: Screen, locale: Locale, answer: Comparison) {
     pricesNote(locale, days.length ? days : [answer.prices.as_of], currency),
     rate && t("exchange-rate", { rate: locale.number(rate), currency }),
     t("month-days", { days: "30" }),
-    results.some((row) => monthOf(row) !== row.per_month) && t("range.month"),
     t("compare.rates"),
-    results.length > 1 && t("warning.equal_token_counts"),
   ];
+  const sameWork = t(scenario.session?.preset && !isEmbed ? "compare.same-tasks" : "warning.equal_token_counts");
   return html`<table part="table">
       <caption part="caption">
         ${workload(locale, scenario)}
@@ -153,6 +145,7 @@ function table(screen: Screen, locale: Locale, answer: Comparison) {
         ${repeat(results, (row) => row.model, priced)}${unpriced}
       </tbody>
     </table>
+    ${results.length > 1 || hasReferences ? html`<p class="same-work" part="notes">${sameWork}</p>` : nothing}
     ${warningList(warningTexts(locale, warnings, (id) => calculator.titleOf(id), scenario))}
     <p class="hint notes" part="notes">${notes.filter(Boolean).join(" ")}</p>`;
 }

@@ -3,6 +3,8 @@
 import english from "../../../loopcost/reports/locales/en.json" with { type: "json" };
 import type { Separators } from "./typed-numbers.ts";
 
+const FLOAT_DIGITS = 15;
+
 export type Phrase = keyof typeof english;
 export type Words = Partial<Record<string, string>>;
 export type Blanks = Record<string, string | undefined>;
@@ -62,6 +64,19 @@ export function withheld(locale: Locale): Locale {
     money: (...given) => dashes(locale.money(...given)),
     percent: (value) => dashes(locale.percent(value)),
   };
+}
+
+/**
+ * How many significant digits of `factor` a reader needs, for it and for `count` times it to round to the amounts
+ * that are shown. Both amounts are the API's: the multiplication only chooses the digits.
+ */
+export function factorDigits(currency: string, factor: string, count: number, product: string): number {
+  const shown = (amount: string, digits?: number) => ENGLISH.money(amount, currency, digits).replace(/[^\d.]/g, "");
+  const multipliesOut = (written: string) =>
+    shown(written) === shown(factor) && shown((Number(written) * count).toPrecision(FLOAT_DIGITS)) === shown(product);
+  let digits = 3;
+  while (digits < FLOAT_DIGITS && !multipliesOut(shown(factor, digits))) digits++;
+  return digits;
 }
 
 /** The size of a saving or of a loss. Rounding must not make a small cost look like none. */

@@ -9,7 +9,7 @@ export function workload(locale: Locale, { session, requests, status_line: line,
   const discount = terms?.discount_percent;
   const sentences = [
     t(session ? "work.tasks-a-day" : "work.requests-a-day", { count }),
-    ...(session ? sessionSentences(locale, session) : []),
+    ...(session ? sessionSentences(locale, session, terms?.currency?.code ?? "USD") : []),
     requests && t("work.request", { input: number(requests.input_tokens), output: number(requests.output_tokens) }),
     requests && t("work.cache-off"),
     line && t("work.status-line"),
@@ -18,8 +18,8 @@ export function workload(locale: Locale, { session, requests, status_line: line,
   return sentences.filter(Boolean).join(" ");
 }
 
-function sessionSentences(locale: Locale, session: Session) {
-  const { t, number } = locale;
+function sessionSentences(locale: Locale, session: Session, currency: string) {
+  const { t, number, money } = locale;
   const { steps_range: range, pause_every: pause, context } = session;
   const { output_tokens_per_step: output, reasoning_tokens_per_step: reasoning, max_tool_output_tokens: cap } = session;
   const { steps, added_tokens_per_step: added } = session;
@@ -33,9 +33,13 @@ function sessionSentences(locale: Locale, session: Session) {
     output == null ? t("work.replies-measured") : t("work.replies", { tokens: number(output) }),
     reasoning && t("work.reasoning", { tokens: number(reasoning) }),
     ...cacheSentences(locale, session.cache),
-    pause && t("work.pauses", { steps: number(pause.steps), seconds: number(pause.seconds) }),
+    pause?.seconds
+      ? t("work.pauses", { steps: number(pause.steps), seconds: number(pause.seconds) })
+      : session.pauses?.length && t("work.some-pauses"),
     context && t(`work.${context.type}`, sizesOf(locale, context)),
     cap != null && t("work.trim", { cap: number(cap) }),
+    session.max_steps && t("work.max-steps", { count: number(session.max_steps) }),
+    session.max_cost != null && t("work.max-cost", { cost: money(String(session.max_cost), currency) }),
   ];
 }
 
