@@ -60,14 +60,15 @@ def broken_amounts(page):
     return page.locator(".app").evaluate(r"""app => {
         const broken = [], texts = document.createTreeWalker(app, NodeFilter.SHOW_TEXT);
         while (texts.nextNode()) {
-            const node = texts.currentNode, holder = node.parentElement.closest(".side, .situation, .rows, .card, .ticker p");
+            const node = texts.currentNode;
+            const holder = node.parentElement.closest(".side, .situation, .rows, .card, .ticker p");
             for (const found of node.data.matchAll(/(?:[$₺]|[A-Z]{3}\u00a0)[\d.,]*\d/g)) {
                 const range = new Range();
                 range.setStart(node, found.index);
                 range.setEnd(node, found.index + found[0].length);
                 const lines = [...range.getClientRects()], edge = holder.getBoundingClientRect();
-                if (lines.some(({ top, left, right }) => top !== lines[0].top || left < edge.left || right > edge.right))
-                    broken.push(found[0]);
+                const isOut = ({ top, left, right }) => top !== lines[0].top || left < edge.left || right > edge.right;
+                if (lines.some(isOut)) broken.push(found[0]);
             }
         }
         return broken;
