@@ -179,3 +179,4 @@ def test_a_discount_that_reaches_no_call_is_named_once(operation, request_):
 
     assert (warned("aws"), warned("anthropic")) == (1, 0)
     assert (warned("openai", model="gpt-5.4"), warned("aws", model="gpt-5.4")) == (0, 1)
+    assert warned("anthropic", model="gpt-5.4") == (operation is not REPLAY)  # A replay prices the logged model too.

@@ -28,7 +28,7 @@ from loopcost.operations.log_request import LogRequest
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.scenario.schema import Cache, Context
 
-_OF_THE_BILL = ("unpriced_model", "discount_unused")  # These hold only of the calls that the answer prices.
+_OF_THE_BILL = ("unpriced_model", "discount_unused")  # The changed calls earn these, and not the logged ones.
 _AHEAD = ("price_change_ahead", "deprecated_model")  # A logged call need not hear of these. A move to a model should.
 
 
@@ -102,6 +102,8 @@ def replay(
     unchanged = None if target and baseline.logged_cost is None else baseline.unchanged_cost
     of_target = [EQUAL_TOKENS, *(w for w in rates.tariff_of(target).warnings if w.code in _AHEAD)] if target else []
     of_logs = [warning for warning in baseline.warnings(ledger.findings) if warning.code not in _OF_THE_BILL]
+    prices_used = PricesUsed.by(rates, changed.tariffs_used)
+    changed.tariffs_used |= baseline.as_logged.tariffs_used  # A discount on the logged calls is part of the saving.
     warnings = distinct([*of_target, *changed.caveats(ledger.findings).warnings, *of_logs])
     codes = {warning.code for warning in warnings}
     if unchanged is None:
@@ -121,7 +123,7 @@ def replay(
         tokens=TokensByMeter.of(lines),
         by_session=sorted(sessions, key=attrgetter("cost"), reverse=True),
         lines=lines,
-        prices=PricesUsed.by(rates, changed.tariffs_used),
+        prices=prices_used,
         warnings=warnings,
     )
 
