@@ -18,7 +18,7 @@ from loopcost.costing.logged.costs import LogCosting
 from loopcost.costing.logged.doubts import lowers, raises
 from loopcost.costing.logged.pricing import cost_of
 from loopcost.costing.logged.tariffs import CallTariffs
-from loopcost.costing.logged.what_if import WhatIf, histories_of
+from loopcost.costing.logged.what_if import LoggedHistory, WhatIf
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import LoggedSession
 from loopcost.logs.findings import Findings
@@ -92,7 +92,7 @@ def replay(
                 cost += priced.cost
             summary_calls = len(costed.calls) - len(part.calls)
             calls += sum(priced.calls for priced in costed.priced) - summary_calls
-            logged_costs.append(baseline.add(part))
+            logged_costs.append(baseline.add(part, costed.histories))
         sessions.append(ReplayedSession(session=name, cost=cost, logged_cost=_sum_if_known(logged_costs)))
     if not calls:
         raise Unpriceable("unknown_model", f"{changed.unpriced()[0].reason} Give a model to replay it on.", "model")
@@ -138,14 +138,14 @@ class _Baseline:
         self.logged_cost: Decimal | None = ZERO  # None if some calls have no price.
         self.unchanged_cost = self._cost_on_own_days = ZERO
 
-    def add(self, session: LoggedSession) -> Decimal | None:
+    def add(self, session: LoggedSession, histories: list[LoggedHistory]) -> Decimal | None:
         """Returns its cost as it was logged."""
         priced = self.as_logged.price(session)
         is_whole = sum(batch.calls for batch in priced) == len(session.calls)
         logged = sum((batch.cost for batch in priced), ZERO) if is_whole else None
         self.logged_cost = _sum_if_known([self.logged_cost, logged])
         self._cost_on_own_days += cost_of(session.calls, self._on_own_days)
-        unchanged, _ = WhatIf(simulates_all=True).apply(histories_of(session.calls, self._tariffs), self._tariffs)
+        unchanged, _ = WhatIf(simulates_all=True).apply(histories, self._tariffs)
         self.unchanged_cost += cost_of(unchanged, self._tariffs)
         return logged
 

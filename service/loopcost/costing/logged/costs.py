@@ -21,7 +21,7 @@ from loopcost.costing.logged.pricing import CallTable, GroupOf, PricedCalls, pri
 from loopcost.costing.logged.reported import ReportedCosts, reported_cost_of
 from loopcost.costing.logged.tariffs import CallTariffs, Match
 from loopcost.costing.logged.unpriced import UnpricedCalls, UnpricedTally
-from loopcost.costing.logged.what_if import WhatIf, histories_of
+from loopcost.costing.logged.what_if import LoggedHistory, WhatIf, histories_of
 from loopcost.logs.calls import REGION_NOT_LOGGED, Call, LoggedSession
 from loopcost.logs.findings import Findings
 from loopcost.prices.charges import list_total
@@ -32,6 +32,7 @@ _LONG_WRITES = [meter for meter in METERS if meter.stand_in == "cache_write"]
 
 class CostedSession(Struct, kw_only=True):
     table: CallTable  # The calls, as the what-if has changed them.
+    histories: list[LoggedHistory]  # What the what-if started from. Empty without one.
     priced: list[PricedCalls]
     codes: set[str]  # Of the warnings that it earns.
     reported_cost: Decimal | None = None  # The log's own figure, in US dollars.
@@ -61,9 +62,10 @@ class LogCosting:
 
     @exact
     def cost(self, session: LoggedSession, group_of: GroupOf | None = None) -> CostedSession:
-        calls, warnings = session.calls, list[CostWarning]()
+        calls, histories, warnings = session.calls, [], list[CostWarning]()
         if self._what_if and (self._what_if.simulates_all or self._names.target):
-            calls, warnings = self._what_if.apply(histories_of(calls, self.tariffs), self.tariffs)
+            histories = histories_of(calls, self.tariffs)
+            calls, warnings = self._what_if.apply(histories, self.tariffs)
         table = CallTable(calls)
         priced, unpriced = price_calls(table, self.tariffs, group_of)
         own_doubts = list(doubts.doubts_of(session))
@@ -84,8 +86,9 @@ class LogCosting:
             codes.add("unpriced_model")
         if session.lacks_calls:
             codes.add("missing_counts")
-        costed = CostedSession(table=table, priced=priced, codes=codes, reported_cost=reported_cost_of(session))
-        codes.update(self._reported.compare(session, costed.reported_cost, partial(self._list_cost_as_logged, costed)))
+        reported = reported_cost_of(session)
+        costed = CostedSession(table=table, histories=histories, priced=priced, codes=codes, reported_cost=reported)
+        codes.update(self._reported.compare(session, reported, partial(self._list_cost_as_logged, costed)))
         return costed
 
     def _check(self, batch: PricedCalls, calls: Sequence[Call]) -> Iterator[CostWarning]:
