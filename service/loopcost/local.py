@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from loopcost.core.decoding import convert
 from loopcost.core.limits import LOCAL_LIMITS
-from loopcost.operations.log_request import LogRequest
-from loopcost.operations.registry import LogOperation, Operation
+from loopcost.operations.registry import NOW, LogOperation, Operation
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.settings import Settings
 from loopcost.store.serving import PriceServer
 
 if TYPE_CHECKING:
     from loopcost.logs.input.files import Progress
+    from loopcost.operations.log_request import LogRequest
 
 _R = TypeVar("_R")
-_L = TypeVar("_L", bound=LogRequest)
+_L = TypeVar("_L", bound="LogRequest")
 _A = TypeVar("_A")
 
 
@@ -42,7 +42,7 @@ def answer_about_logs(
     request = convert(document, operation.request_type)
     prices = _prices(server, None)
     request.check(prices)
-    if operation.of_newest_session:
+    if operation is NOW:
         paths = newest_logs(paths[0] if paths else None, request.selection())
     with read_logs(paths, request.selection(), progress, in_workers=in_workers) as ledger:
         return operation.run(request, prices, ledger, LOCAL_LIMITS)

@@ -15,8 +15,6 @@ from loopcost.api.responses import CACHE_SECONDS, MEDIA_TYPES, AnyRequest, accep
 from loopcost.core.money import to_json
 from loopcost.core.refusals import Invalid, TooLarge
 from loopcost.core.warnings import STALE_PRICES
-from loopcost.operations.compare.schema import Comparison
-from loopcost.reports.compare_csv import comparison_csv
 from loopcost.store.serving import PriceServer
 
 _STALE_CACHE_SECONDS = 10
@@ -37,12 +35,13 @@ def create_app(server: PriceServer, origins: Sequence[str] = ("*",)) -> Edge:
 
 def _handler(endpoint: Endpoint, server: PriceServer) -> HTTPRouteHandler:
     async def handle(request: AnyRequest) -> Response[bytes]:
-        query = parse_query(request.scope["query_string"], endpoint.query_type)
-        body = await _body(request, is_log=endpoint.body_type is bytes) if endpoint.body_type else b""
+        types = endpoint.types()
+        query = parse_query(request.scope["query_string"], types.query)
+        body = await _body(request, is_log=types.body is bytes) if types.body else b""
         answer = endpoint.answer(
             Incoming(server=server, query=query, body=body, model_id=request.path_params.get("id", "").lstrip("/"))
         )
-        if isinstance(answer, Comparison):
+        if endpoint.is_table:
             media_type, content, headers = _written_table(answer, query, request)
         else:
             media_type, content, headers = MEDIA_TYPES["json"], to_json(answer), {}
@@ -57,13 +56,16 @@ def _handler(endpoint: Endpoint, server: PriceServer) -> HTTPRouteHandler:
     return route(endpoint.path.replace("{id}", "{id:path}"), http_method=endpoint.method)(handle)
 
 
-def _written_table(comparison: Comparison, query: Any, request: AnyRequest) -> tuple[str, bytes, dict[str, str]]:
+def _written_table(comparison: Any, query: Any, request: AnyRequest) -> tuple[str, bytes, dict[str, str]]:
+    """Its writers load when asked for, so that no cold start waits for them."""
     table_format, headers = query.format or accepted_format(request), {"vary": "Accept"}
     if table_format == "csv":
+        from loopcost.reports.compare_csv import comparison_csv
+
         content = comparison_csv(comparison).encode()
         headers["content-disposition"] = 'attachment; filename="loopcost-comparison.csv"'
     elif table_format == "html":
-        from loopcost.reports.compare_html import comparison_html  # It imports Babel, which would slow a cold start.
+        from loopcost.reports.compare_html import comparison_html
 
         content = comparison_html(comparison, query.lang).encode()
         headers["content-security-policy"] = "default-src 'none'"

@@ -1,17 +1,16 @@
 """The API's routes. The app and the OpenAPI file are both built from this list."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from loopcost.api.queries import NoQuery, ScenarioQuery, ScenarioTableQuery, TableQuery, UsageQuery
+from loopcost.api.queries import NoQuery, ScenarioQuery, ScenarioTableQuery, TableQuery
 from loopcost.core.decoding import convert, parse_json
 from loopcost.core.limits import Limits
-from loopcost.operations.compare.schema import Comparison
 from loopcost.operations.models import Health, ModelDetail, TableInfo, describe_model, describe_table, health
-from loopcost.operations.routed import ROUTED, LogOperation, Operation
-from loopcost.scenario.schema import Scenario
+from loopcost.operations.registry import COMPARE, MODELS, OPERATIONS, LogOperation, Operation
 from loopcost.store.serving import PriceServer
 
 # What one request may ask of a Lambda function. docs/performance.md times the largest requests that these admit.
@@ -37,15 +36,20 @@ class Incoming(Struct, frozen=True):
     model_id: str
 
 
+class Types(Struct, frozen=True, kw_only=True):
+    answer: type
+    body: type | None = None  # `bytes` for a log.
+    query: type = NoQuery
+
+
 class Endpoint(Struct, frozen=True, kw_only=True):
     method: Literal["GET", "POST"]
     path: str
     name: str
     summary: str
     answer: Callable[[Incoming], object]
-    answer_type: type
-    body_type: type | None = None  # `bytes` for a log.
-    query_type: type = NoQuery
+    types: Callable[[], Types]  # Asking for them loads the operation.
+    is_table: bool = False  # It also answers as CSV or HTML.
     cacheable: bool = False
 
 
@@ -59,7 +63,7 @@ def _scenario_endpoint(operation: Operation[Any, Any], method: Literal["GET", "P
         request = convert(parse_json(data, "scenario" if in_address else "body"), operation.request_type)
         return operation.run(request, incoming.server.prices(request.price_table), HTTP_LIMITS)
 
-    is_table = operation.answer_type is Comparison
+    is_table = operation is COMPARE
     of_body, of_address = (TableQuery, ScenarioTableQuery) if is_table else (NoQuery, ScenarioQuery)
     return Endpoint(
         method=method,
@@ -67,9 +71,14 @@ def _scenario_endpoint(operation: Operation[Any, Any], method: Literal["GET", "P
         name=_published_id(operation.name) + ("_by_url" if in_address else ""),
         summary=operation.summary + (", cacheably" if in_address else ""),
         answer=answer,
-        answer_type=operation.answer_type,
-        body_type=None if in_address else operation.request_type,
-        query_type=of_address if in_address else of_body,
+        types=cache(
+            lambda: Types(
+                answer=operation.answer_type,
+                body=None if in_address else operation.request_type,
+                query=of_address if in_address else of_body,
+            )
+        ),
+        is_table=is_table,
         cacheable=in_address,
     )
 
@@ -82,17 +91,22 @@ def _search_endpoint(operation: Operation[Any, Any]) -> Endpoint:
         name=_published_id(operation.name),
         summary=operation.summary,
         answer=lambda incoming: operation.run(incoming.query, incoming.server.prices(), HTTP_LIMITS),
-        answer_type=operation.answer_type,
-        query_type=operation.request_type,
+        types=cache(lambda: Types(answer=operation.answer_type, query=operation.request_type)),
         cacheable=True,
     )
 
 
 def _log_endpoint(operation: LogOperation[Any, Any]) -> Endpoint:
-    """The body is the log, and the query holds the options."""
+    """The body is the log, and the query holds the options. What reads them would slow a cold start."""
+
+    @cache
+    def types() -> Types:
+        from loopcost.api.log_query import UsageQuery
+
+        return Types(answer=operation.answer_type, body=bytes, query=UsageQuery)
 
     def answer(incoming: Incoming) -> object:
-        from loopcost.logs.input.files import read_body  # The readers would slow a cold start.
+        from loopcost.logs.input.files import read_body
 
         request, prices = incoming.query.request(), incoming.server.prices()
         request.check(prices)
@@ -105,9 +119,7 @@ def _log_endpoint(operation: LogOperation[Any, Any]) -> Endpoint:
         name=_published_id(operation.name),
         summary=operation.summary,
         answer=answer,
-        answer_type=operation.answer_type,
-        body_type=bytes,
-        query_type=UsageQuery,
+        types=types,
     )
 
 
@@ -116,14 +128,14 @@ def _published_id(name: str) -> str:
 
 
 def _operation_endpoints() -> Iterator[Endpoint]:
-    for operation in ROUTED:
+    for operation in OPERATIONS:
         for method in operation.http_methods:
             if isinstance(operation, LogOperation):
                 yield _log_endpoint(operation)
-            elif issubclass(operation.request_type, Scenario):
-                yield _scenario_endpoint(operation, method)
-            else:
+            elif operation is MODELS:
                 yield _search_endpoint(operation)
+            else:
+                yield _scenario_endpoint(operation, method)
 
 
 ENDPOINTS = (
@@ -134,7 +146,7 @@ ENDPOINTS = (
         name="get_model",
         summary="One model's rates, history and source",
         answer=lambda incoming: describe_model(incoming.model_id, incoming.server.prices()),
-        answer_type=ModelDetail,
+        types=lambda: Types(answer=ModelDetail),
         cacheable=True,
     ),
     Endpoint(
@@ -143,7 +155,7 @@ ENDPOINTS = (
         name="get_prices",
         summary="The price table's version and age",
         answer=lambda incoming: describe_table(incoming.server.prices()),
-        answer_type=TableInfo,
+        types=lambda: Types(answer=TableInfo),
     ),
     Endpoint(
         method="GET",
@@ -151,6 +163,6 @@ ENDPOINTS = (
         name="get_health",
         summary="Whether the service can answer",
         answer=lambda incoming: health(incoming.server.prices()),
-        answer_type=Health,
+        types=lambda: Types(answer=Health),
     ),
 )

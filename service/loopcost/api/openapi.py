@@ -15,7 +15,6 @@ from loopcost.api.endpoints import ENDPOINTS, Endpoint
 from loopcost.api.responses import MEDIA_TYPES
 from loopcost.core.codes import REFUSALS, WARNINGS
 from loopcost.core.problem_document import ProblemDocument
-from loopcost.operations.compare.schema import Comparison
 
 Schema = dict[str, Any]
 
@@ -52,8 +51,9 @@ _LOG = (
 
 
 def specification() -> Schema:
-    bodies = [e.body_type for e in ENDPOINTS if e.body_type and e.body_type is not bytes]
-    types = [ProblemDocument, *bodies, *(endpoint.answer_type for endpoint in ENDPOINTS)]
+    of_routes = [endpoint.types() for endpoint in ENDPOINTS]
+    bodies = [each.body for each in of_routes if each.body and each.body is not bytes]
+    types = [ProblemDocument, *bodies, *(each.answer for each in of_routes)]
     _, schemas = msgspec.json.schema_components(types, ref_template=_REF)
     for schema in schemas.values():
         _tidy(schema)
@@ -129,8 +129,8 @@ def _example(field: Schema, schemas: Schema) -> Any:
 
 
 def _operation(endpoint: Endpoint) -> Schema:
-    answer: Schema = {"description": "The answer.", "content": _content("application/json", endpoint.answer_type)}
-    if endpoint.answer_type is Comparison:
+    answer: Schema = {"description": "The answer.", "content": _content("application/json", endpoint.types().answer)}
+    if endpoint.is_table:
         answer["content"] |= {MEDIA_TYPES[name]: {"schema": {"type": "string"}} for name in ("csv", "html")}
     responses = {"200": answer}
     if endpoint.cacheable:
@@ -145,7 +145,7 @@ def _operation(endpoint: Endpoint) -> Schema:
     operation: Schema = {"operationId": endpoint.name, "summary": endpoint.summary, "tags": ["loopcost"]}
     if parameters := _parameters(endpoint):
         operation["parameters"] = parameters
-    if endpoint.body_type is bytes:
+    if endpoint.types().body is bytes:
         log = {"schema": {"type": "string", "format": "binary"}, "example": _LOG}
         description = "JSON Lines, up to 4 MB, under any content type. Only ids and counts are read."
         operation["requestBody"] = {
@@ -153,8 +153,8 @@ def _operation(endpoint: Endpoint) -> Schema:
             "description": description,
             "content": {"application/octet-stream": log},
         }
-    elif endpoint.body_type:
-        operation["requestBody"] = {"required": True, "content": _content("application/json", endpoint.body_type)}
+    elif body := endpoint.types().body:
+        operation["requestBody"] = {"required": True, "content": _content("application/json", body)}
     return operation | {"responses": responses}
 
 
@@ -163,7 +163,7 @@ def _content(media_type: str, struct: type) -> Schema:
 
 
 def _parameters(endpoint: Endpoint) -> list[Schema]:
-    (query,) = msgspec.json.schema_components([endpoint.query_type])[1].values()
+    (query,) = msgspec.json.schema_components([endpoint.types().query])[1].values()
     _tidy(query)
     parameters = []
     for name, field in query["properties"].items():

@@ -219,7 +219,7 @@ def _body(operation: Schema, spec: Schema) -> str:
 def _answered(
     endpoint: Endpoint, server: PriceServer, query: dict[str, str], body: str, model_id: str = ""
 ) -> _Example:
-    parameters: object = convert(query, endpoint.query_type, from_text=True)
+    parameters: object = convert(query, endpoint.types().query, from_text=True)
     try:
         answer = endpoint.answer(Incoming(server=server, query=parameters, body=body.encode(), model_id=model_id))
     except Refusal as refusal:
@@ -227,5 +227,5 @@ def _answered(
     command = f'curl {"--get " if query else ""}"$API{endpoint.path.format(id=model_id)}"'
     command += "".join(f" \\\n  --data-urlencode {shlex.quote(f'{name}={value}')}" for name, value in query.items())
     if body:
-        command += f" {'--data-binary' if endpoint.body_type is bytes else '-d'} {shlex.quote(body)}"
+        command += f" {'--data-binary' if endpoint.types().body is bytes else '-d'} {shlex.quote(body)}"
     return _Example(command=command, answer=msgspec.json.format(to_json(answer)).decode())

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import click
 
-from loopcost.cli.terminal import print_table, printable, say
+from loopcost.cli.terminal import print_table, say
+from loopcost.core.words import printable
 from loopcost.prices.differences import Difference
 from loopcost.settings import Settings
 from loopcost.store.publishing import Publisher

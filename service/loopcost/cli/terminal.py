@@ -12,8 +12,7 @@ import msgspec
 from loopcost.core.currencies import USD, currency_sign, for_people
 from loopcost.core.money import plain, to_json
 from loopcost.core.warnings import CostWarning
-from loopcost.core.words import listed
-from loopcost.core.words import printable as printable
+from loopcost.core.words import listed, printable
 from loopcost.costing.bill import Line
 from loopcost.operations.answers import PricesUsed
 

@@ -8,6 +8,7 @@ from msgspec import Meta
 from msgspec.structs import asdict
 
 from loopcost.core.fields import Answer, Request, TokenTotal, doc, unit
+from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.refusals import NotFound, Unpriceable, quoted
 from loopcost.core.warnings import STALE_PRICES, CostWarning
 from loopcost.costing.rates import RateResolver
@@ -128,7 +129,7 @@ def _searchable(text: str) -> str:
     return text.lower().replace(".", "-")
 
 
-def list_models(query: ModelQuery, prices: PriceSnapshot) -> ModelList:
+def list_models(query: ModelQuery, prices: PriceSnapshot, limits: Limits = LOCAL_LIMITS) -> ModelList:
     catalog = prices.catalog
     found = matching(catalog, {query.provider: "provider"} if query.provider else {}, query.q)
     found = [model for model in found if not model.is_from_card or catalog.listing(model).is_priced_on(prices.today)]
