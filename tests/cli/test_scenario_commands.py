@@ -134,7 +134,7 @@ def test_a_terminal_shows_the_month_of_the_json(cli, command):
     arguments = [command, "--model", SONNET, "--preset", "claude-code", "--users", 40, "--per-day", 4]
     answer = json.loads(cli(*arguments, "--json").stdout)
     month = Decimal(answer.get("results", [answer])[0]["per_month"])
-    assert f"${month:,.2f}" in "".join(cli(*arguments).stdout.splitlines()[: 1 + (command == "advice")])
+    assert f"${month:,.2f}" in cli(*arguments).stdout.splitlines()[0]
 
 
 def test_only_a_table_with_no_filter_is_the_shortlist(cli):

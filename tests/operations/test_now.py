@@ -68,6 +68,12 @@ def test_a_few_steps_leave_the_sizes_to_the_preset(write):
     assert session.output_tokens_per_step == preset.output_tokens_per_step != 400
 
 
+def test_a_session_past_the_presets_compaction_is_not_taken_to_compact_at_its_next_step(write):
+    answer = loopcost.now(write(lines(*example_session(steps=480, seconds=1))))
+    assert answer.next_step_cost == (963_000 * Decimal("0.3") + 2000 * Decimal("3.75") + 400 * 15) / 10**6
+    assert answer.compact_now.saving > 0
+
+
 def test_terms_apply_to_what_is_spent_and_to_what_is_to_come(write):
     listed, halved = loopcost.now(write(WHOLE)), loopcost.now(write(WHOLE), terms={"discount_percent": 50})
     for name in ("spent", "next_step_cost", "expected_cost"):

@@ -65,7 +65,10 @@ def print_advice(answer: Advice) -> None:
     if best is None:
         say(f"No change that loopcost tries saves money. As it is, it costs {_figures(answer, answer.currency)}.")
     else:
-        say(f"The best change saves {best.saving_percent}%, which is {money(best.saving)} a run.")
+        gain = f"which is {money(best.saving)} a run"
+        if answer.per_month and best.per_month is not None:
+            gain = f"and takes a month from {money(answer.per_month)} to {money(best.per_month)}"
+        say(f"The best change saves {best.saving_percent}%, {gain}.")
         say(f"As it is, it costs {_figures(answer, answer.currency)}. The savings below do not add.")
     print_cap(answer.range, answer.currency)
     for number, option in enumerate(answer.options, 1):
@@ -74,6 +77,8 @@ def print_advice(answer: Advice) -> None:
         say()
         say(f"{number}. {option.summary}")
         say(f"   {effect}{share}, and comes to {_figures(option, answer.currency)}.")
+        if option.range and option.range.capped_percent:
+            say(f"   The cap then cuts {option.range.capped_percent}% of tasks short.")
         if option.change == "compact_now":
             say(f"   {payback_of(option)}")
         if option.change != "combination":  # Each of its changes is listed too, with its own.

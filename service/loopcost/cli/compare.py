@@ -79,7 +79,7 @@ def print_comparison(answer: Comparison, *, is_shortlist: bool) -> None:
     if len(rows) < answer.total:
         say(f"These are the first {len(rows):,} of {answer.total:,}. --limit shows more.")
     if is_shortlist:
-        say("This is the shortlist of the large makers' newest models. --no-shortlist ranks all the others too.")
+        say("This is the shortlist of current, well-known models. --no-shortlist ranks all the others too.")
     for entry in answer.unpriced[:_UNPRICED_SHOWN]:
         say(f"Not priced ({entry.model}): {entry.detail}")
     if answer.unpriced_total > _UNPRICED_SHOWN:
@@ -103,7 +103,8 @@ def _print_cheapest(answer: Comparison) -> None:
     elif any(row.fits_context is False for row in answer.results):
         among = "of the models whose window is large enough"
     average = "" if first.expected_cost == first.cost else " on average"
-    say(f"{first.title} is the cheapest {among}, at {month}{money(first.expected_cost)} a run{average}.")
+    verb = "costs" if answer.total == 1 else f"is the cheapest {among}, at"
+    say(f"{first.title} {verb} {month}{money(first.expected_cost)} a run{average}.")
     say()
 
 

@@ -109,9 +109,10 @@ def _print_outlook(answer: Now) -> None:
         f"Its prompt has {answer.prompt_tokens:,} tokens, and the next step costs about {money(answer.next_step_cost)}."
     )
     likely = f", and 8 times in 10 between {money(spread.p10)} and {money(spread.p90)}" if spread else ""
-    say(f"The rest costs {money(answer.expected_cost)} on average{likely}.")
+    preset = answer.scenario and answer.scenario.session and answer.scenario.session.preset
+    say(f"Going by how long {preset} sessions last, the rest costs {money(answer.expected_cost)} on average{likely}.")
     if option is None or option.saving <= 0:
-        say("Compacting does not pay yet.")
+        say("Compacting now does not pay.")
     else:
         say(f"Compacting saves {money(option.saving)} of that ({option.saving_percent}%). {payback_of(option)}")
         say(f"{option.summary} {option.trade_off}")

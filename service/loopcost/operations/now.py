@@ -9,6 +9,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
+from loopcost.core.fields import MAX_TOKENS
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact
 from loopcost.core.refusals import Refusal
@@ -27,7 +28,7 @@ from loopcost.operations.answers import PricesUsed
 from loopcost.operations.estimate import estimate
 from loopcost.operations.log_request import LogRequest
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.scenario.schema import MAX_SECONDS, MAX_STEPS, PresetName, Scenario, Session, SoFar
+from loopcost.scenario.schema import MAX_SECONDS, MAX_STEPS, Compact, PresetName, Scenario, Session, SoFar
 from loopcost.scenario.terms import Terms
 
 _ENOUGH_STEPS = 10
@@ -59,7 +60,7 @@ class Now(Struct, frozen=True, kw_only=True):
 def now(request: LogRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS) -> Now:
     rates = RateResolver(prices, terms=request.terms)
     costing = request.costing(rates)
-    parts = max(_sessions(ledger), key=_time_of_last_call, default=[])
+    parts = max(_sessions(ledger, request), key=_time_of_last_call, default=[])
     spent = sum((priced.cost for part in parts for priced in costing.price(part)), ZERO)
     caveats = costing.caveats(ledger.findings)
     answer = Now(
@@ -89,17 +90,17 @@ def now(request: LogRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits
         terms=replace(request.terms or Terms(), regional=True) if last.flags & IN_REGION else request.terms,
     )
     try:
-        return _with_outlook(answer, rest, prices, limits)
+        return _with_outlook(answer, rest, max(call.prompt for call in steps), prices, limits)
     except Refusal as refusal:
         return _noted(answer, f"The rest of the session cannot be priced. {refusal.detail}")
 
 
-def _sessions(ledger: SelectedLogs) -> Iterator[list[LoggedSession]]:
+def _sessions(ledger: SelectedLogs, request: LogRequest) -> Iterator[list[LoggedSession]]:
     """A session that has only just begun has no call, which is no fault."""
     try:
         yield from (list(parts) for _, parts in groupby(ledger.sessions(), attrgetter("name")))
     except Refusal as refusal:
-        if refusal.code != "no_calls":
+        if refusal.code != "no_calls" or request.period().is_bounded:
             raise
 
 
@@ -140,9 +141,16 @@ def _mean(counts: list[int]) -> int:
     return max(round(sum(counts) / len(counts)), 0)
 
 
-def _with_outlook(answer: Now, rest: Scenario, prices: PriceSnapshot, limits: Limits) -> Now:
-    whole = estimate(rest, prices, limits)
-    one_more = rest.session and replace(rest.session, steps=min(answer.steps + 1, MAX_STEPS))
+def _with_outlook(answer: Now, rest: Scenario, largest_prompt: int, prices: PriceSnapshot, limits: Limits) -> Now:
+    whole, session = estimate(rest, prices, limits), rest.session or Session()
+    context = (whole.scenario.session or session).context
+    if isinstance(context, Compact) and largest_prompt > context.trigger_tokens:
+        # This agent compacts later than its preset does: somewhere between there and the end of its window.
+        window = (whole.session and whole.session.context_window) or min(2 * largest_prompt, MAX_TOKENS)
+        session = replace(session, context=replace(context, trigger_tokens=(largest_prompt + window) // 2))
+        rest = replace(rest, session=session)
+        whole = estimate(rest, prices, limits)
+    one_more = replace(session, steps=min(answer.steps + 1, MAX_STEPS))
     return replace(
         answer,
         next_step_cost=estimate(replace(rest, session=one_more), prices, limits).expected_cost,
