@@ -133,6 +133,20 @@ def vertex_path():
     return [claude("m", model=path, input_tokens=1000, output_tokens=1000)]
 
 
+def tool_use_tokens():
+    counts = {"promptTokenCount": 1000, "toolUsePromptTokenCount": 9000, "candidatesTokenCount": 0}
+    return [{"modelVersion": "gemini-3.1-pro-preview", "usageMetadata": counts}]
+
+
+def one_search_of_two_fails(in_codex):
+    searches = [{"type": "web_search_call", "status": status} for status in ("completed", "failed")]
+    if in_codex:
+        items = [{"type": "response_item", "payload": search} for search in searches]
+        return [*codex_start("s"), *items, codex_count(1000, 1000)]
+    usage = {"input_tokens": 1000, "output_tokens": 0}
+    return [{"id": "resp_1", "object": "response", "model": "gpt-5.4", "output": searches, "usage": usage}]
+
+
 # The first four steps read 72,000 tokens and add 28,000. The others read 124,000 and add 8,000.
 @pytest.mark.parametrize(
     ("records", "cost"),
@@ -143,8 +157,10 @@ def vertex_path():
         (into_peak_hours(), "0.03608"),  # At $0.022 and $0.66, and then at twice that.
         (into_peak_hours(day=-1), "0.028072"),  # A Sunday has no peak.
         (vertex_path(), "0.0198"),
+        (tool_use_tokens(), "0.02"),  # They are input, at $2.
+        (one_search_of_two_fails(in_codex=False), "0.0125"),
+        (one_search_of_two_fails(in_codex=True), "0.0125"),
     ],
-    ids=["12-hour writes", "a region", "searches in a region", "peak hours", "a weekend", "a Vertex path"],
 )
 def test_the_three_give_the_sellers_figure(records, cost):
     assert on_log(None, records) == {(cost, cost)}
