@@ -67,7 +67,7 @@ def print_log_advice(answer: LogAdvice) -> None:
         say(f"The best change {_effect(savers[0].saving, savers[0].saving_percent, answer.currency)} of {as_it_is}.")
         say("Each change is priced by a replay of the same logs, and the savings do not add.")
     else:
-        say(f"No change that loopcost tries saves any of {as_it_is}.")
+        say(f"The cost is {as_it_is}, and no change that loopcost tries lowers it.")
     for option in answer.options:
         effect = _effect(option.saving, option.saving_percent, answer.currency)
         if option in savers or option is answer.options[len(savers)]:
