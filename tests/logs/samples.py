@@ -5,7 +5,20 @@ It sends 10,000 tokens, of which 8,000 are cached, and writes 500, of which 200 
 At batch rates it is (2,000 × 1.25 + 8,000 × 0.13 + 500 × 7.5) / 1M = 0.00729.
 """
 
-from tests.support.records import NOON, WHEN, chat, claude, codex_start, observation, otlp, span
+from tests.support.records import (
+    NOON,
+    WHEN,
+    api_request,
+    chat,
+    claude,
+    codex_start,
+    events,
+    observation,
+    otlp,
+    pi_reply,
+    pi_session,
+    span,
+)
 
 MODEL = "gpt-5.4"
 TOKENS = {"input": 2000, "cache_read": 8000, "cache_write": 0, "output": 500}
@@ -36,6 +49,10 @@ _STEP = {"id": "prt_1", "sessionID": "ses_1", "messageID": "msg_1", "type": "ste
 _GEMINI_HEADER = {"sessionId": "gs", "projectHash": "0f", "startTime": WHEN}
 _TURN = {"id": "y1", "timestamp": WHEN, "type": "gemini", "model": MODEL}
 _TURN_TOKENS = {"tokens": {"input": 10_000, "cached": 8000, "output": 300, "thoughts": 200, "tool": 0, "total": 10_500}}
+_PI_USAGE = {"input": 2000, "output": 500, "cacheRead": 8000, "cacheWrite": 0, "totalTokens": 10_500}
+_INTERACTION_USAGE = {"total_input_tokens": 10_000, "total_cached_tokens": 8000, "total_output_tokens": 300}
+_INTERACTION = {"id": "v1_a", "status": "completed", "model": MODEL, "created": WHEN}
+_INTERACTION |= {"usage": _INTERACTION_USAGE | {"total_thought_tokens": 200}}
 
 STANDARD = {
     "claude-code": [claude("m1", model=MODEL, **_ANTHROPIC_USAGE)],
@@ -81,6 +98,15 @@ STANDARD = {
                 "traffic_type": "ON_DEMAND",
             },
         }
+    ],
+    "gemini interaction": [_INTERACTION],
+    "gemini interaction stream": [
+        {"event_type": "interaction.created", "interaction": _INTERACTION | {"status": "in_progress", "usage": None}},
+        {"event_type": "interaction.completed", "interaction": {"id": "v1_a", "usage": _INTERACTION["usage"]}},
+    ],
+    "pi": pi_session("p", pi_reply("a", model=MODEL, provider="openai", **_PI_USAGE)),
+    "claude code event": [
+        events(api_request(session__id="e1", model=MODEL, input_tokens=2000, cache_read_tokens=8000, output_tokens=500))
     ],
     "bedrock-converse": [{"modelId": MODEL, "timestamp": WHEN, "stopReason": "end_turn", "usage": _CONVERSE_USAGE}],
     "bedrock-converse stream": [{"modelId": MODEL, "timestamp": WHEN, "metadata": {"usage": _CONVERSE_USAGE}}],

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.records import NOON, WHEN, claude, codex_count, codex_record, codex_start
+from tests.support.records import NOON, WHEN, claude, codex_count, codex_record, codex_start, pi_reply, pi_session
 from tests.support.scenarios import codes
 
 CALLS = [claude("a", input_tokens=70_000), claude("b", input_tokens=70_000)]  # Worth 0.42.
@@ -112,6 +112,18 @@ def test_a_codex_search_is_billed_once_however_its_call_is_written(usage):
         assert usage(*codex_start("p"), search, *written)["cost"] == "0.0125"
 
 
+def test_a_failed_codex_search_is_free(usage):
+    search = event("web_search_call", "response_item", status="failed", action={"type": "search"})
+    assert usage(*codex_start("p"), search, codex_count(1000, 1000))["cost"] == "0.0025"
+
+
+@pytest.mark.parametrize("told", [{"provider": "openai"}, {"map": {"gateway:gpt-5.4": "gpt-5.4"}}])
+def test_codex_through_a_gateway_is_priced_at_the_seller_that_is_given(usage, told):
+    records = [*codex_start("p", model_provider="gateway"), codex_count(1000, 1000)]
+    assert (usage(*records, **told)["cost"], usage(*records, **told)["warnings"]) == ("0.0025", [])
+    assert codes(usage(*records)) == ["seller_price_assumed"]
+
+
 def test_a_gap_in_codexs_running_total_is_a_floor(usage):
     assert codes(usage(*codex_start("p"), codex_count(9, 9), codex_count(50, 9))) == ["missing_counts"]
 
@@ -164,6 +176,49 @@ def test_an_opencode_subagent_belongs_to_its_parent_and_is_missed_aloud(usage):
     report = usage(opencode("1.4.0", session={"id": "ses_2", "parentID": "ses_1"}), parent)
     assert (report["calls"], report["sessions"], report["warnings"]) == (2, 1, [])
     assert codes(usage(parent)) == ["missing_counts"]
+
+
+def test_an_opencode_forks_copies_are_its_parents_or_count_once_without_it(usage):
+    parent, *forks = (
+        opencode("1.4.0", session={"id": name, "time": {"created": (NOON + later) * 1000}})
+        for name, later in (("ses_p", -5), ("ses_a", 5), ("ses_b", 9))
+    )
+    assert [each["session"] for each in usage(*forks, parent)["by_session"]] == ["ses_p"]
+    assert usage(*forks)["calls"] == 1
+
+
+def test_a_pi_forks_copies_are_its_parents(usage):
+    reply = pi_reply("0a1b2c3d", input=1000)
+    report = usage(*pi_session("fork", reply, when="2026-11-03T00:00:00Z"), *pi_session("parent", reply))
+    assert [(each["session"], each["cost"]) for each in report["by_session"]] == [("parent", "0.003")]
+
+
+@pytest.mark.parametrize(
+    ("entry", "cost", "warnings"),
+    [
+        (pi_reply("b", cacheWrite=3000, cacheWrite1h=1000), "0.0165", []),
+        (pi_reply("b", stop="error"), "0.003", []),
+        (pi_reply("b", stop="aborted"), "0.003", ["missing_counts"]),
+        (pi_reply("b", input=1000, cost={"input": 0.003, "total": 0.5}), "0.006", ["reported_cost_higher"]),
+        ({"type": "compaction", "id": "b", "timestamp": WHEN, "tokensBefore": 9}, "0.003", ["compaction_not_logged"]),
+        (
+            {
+                "type": "compaction",
+                "id": "b",
+                "timestamp": WHEN,
+                "tokensBefore": 9,
+                "usage": {"input": 9000, "output": 0},
+            },
+            "0.03",
+            [],
+        ),
+        ({"type": "model_change", "id": "b", "timestamp": WHEN, "modelId": "gpt-5.4"}, "0.003", []),
+    ],
+    ids=range(7),
+)
+def test_each_of_pis_entries_is_priced_or_named(usage, entry, cost, warnings):
+    report = usage(*pi_session("p", pi_reply("a", input=1000), entry))
+    assert (report["cost"], codes(report)) == (cost, warnings)
 
 
 def test_gemini_cli_sessions_with_the_same_short_ids_both_count(usage):

@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -70,6 +72,8 @@ def test_archives_rotated_files_and_linked_folders_are_read(on_folder, tmp_path,
         ("old.zip", b"PK"),
         ("old.tar.gz", gzip.compress(TEXT)),
         ("opencode.db", b"SQLite"),
+        ("other.db", b"SQLite"),
+        ("costs.csv", b"Costs in May\n\nusage_date_utc;model;token_type;cost_usd\n2026-05-01;Haiku;output;3\n"),
         ("calls.log", TEXT),
         ("calls.csv", b"model,Input Tokens\ngpt-5.4,5\n"),
         ("cut.jsonl.gz", gzip.compress(TEXT)[:20]),
@@ -87,6 +91,28 @@ def test_a_file_that_is_not_read_is_named_and_the_rest_is_priced(on_folder, name
     assert name in report["warnings"][0]["message"]
 
 
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "bztar", "xztar"])
+def test_an_archive_of_many_files_is_to_be_unpacked_first(api, cli, on_folder, tmp_path, kind):
+    on_folder({"logs/a.jsonl": TEXT})
+    archive = Path(shutil.make_archive(tmp_path / "old", kind, tmp_path / "logs"))
+    assert "Unpack it first" in cli("usage", archive).stderr
+    assert "Unpack it first" in api.post("/usage", content=archive.read_bytes()).json()["detail"]
+    assert "Unpack it first" in on_folder({})["warnings"][0]["message"]
+
+
+def test_a_month_from_claude_codes_own_folder_says_that_old_transcripts_are_deleted(
+    cli, on_folder, tmp_path, monkeypatch
+):
+    def says_so(*paths):
+        notes = json.loads(cli("usage", *paths, "--since", "2025-01-01", "--json").stdout)["notes"]
+        return any("cleanupPeriodDays" in note for note in notes)
+
+    transcript = lines(claude("m", input_tokens=1)).encode()
+    on_folder({"own/projects/shop/a.jsonl": transcript, "copy/a.jsonl": transcript})
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "own"))
+    assert [says_so(tmp_path / name) for name in ("own", "own/projects/shop", "copy")] == [True, True, False]
+
+
 def test_a_broken_link_is_named(on_folder, tmp_path):
     (tmp_path / "moved").symlink_to(tmp_path / "nowhere")
     assert codes(on_folder({"good.jsonl": TEXT})) == ["files_passed_over"]
@@ -99,6 +125,7 @@ def test_the_other_files_of_an_agents_folder_earn_no_warning(on_folder):
         "memory/MEMORY.md": TEXT,
         "sessions-index.json": b'{\n  "version": 1,\n  "entries": [{"sessionId": "s1", "messageCount": 4}]\n}',
         "empty.jsonl": b"",
+        "customers.csv": b"name,city\nAda,London\n",
         ".DS_Store": b"\0\0\0\1Bud1",
     }
     assert on_folder({"good.jsonl": TEXT} | others)["warnings"] == []

@@ -24,3 +24,10 @@ def test_openrouters_names_come_to_its_bill_with_no_option(real_logs):
     bill = sum(Decimal(row["cost_usd"]) for row in rows(real_logs) if row["path"].startswith("openai-chat"))
     report = loopcost.usage([real_logs / "openai-chat"])
     assert (report.cost, report.is_floor) == (bill, False)
+
+
+def test_real_exports_come_to_their_bills(real_formats):
+    console = loopcost.usage([real_formats / "exports/anthropic-console-tokens.csv"])
+    assert (console.cost, console.warnings) == (Decimal("6.222522"), [])
+    activity = loopcost.usage([real_formats / "exports/openrouter-activity.csv"])
+    assert (activity.calls, activity.reported_cost) == (80, Decimal("0.105505"))

@@ -73,6 +73,17 @@ def test_an_id_that_is_used_again_is_no_copy(usage, replies, calls):
         (message(usage={"server_tool_use": {"code_execution_requests": 1}}), "unknown_counts"),
         (message(usage={"iterations": [{"type": "review", "input_tokens": 5}]}), "unknown_counts"),
         (chat(num_sources_used=4), "unknown_counts"),
+        (chat(prompt_tokens_details={"cache_write_tokens_details": {"ttl_24h_tokens": 4}}), "unknown_counts"),
+        (chat(cache_storage_tokens=4), "unknown_counts"),
+        (
+            {"usage": {"total_input_tokens": 9, "grounding_tool_count": [{"type": "google_search", "count": 1}]}},
+            "tool_fees",
+        ),
+        (
+            {"usage": {"total_input_tokens": 9, "input_tokens_by_modality": [{"modality": "audio", "tokens": 9}]}},
+            "media_tokens",
+        ),
+        ({"event_type": "interaction.created", "interaction": {"id": "v1_cut"}}, "missing_counts"),
         (response(total_tokens=5000), "unknown_counts"),
         (
             response(
@@ -112,11 +123,34 @@ def test_a_total_that_may_be_too_high_says_so(usage, record, code):
     assert (code in codes(report), report["may_be_high"], report["is_floor"]) == (True, True, False)
 
 
+def test_numbers_that_are_no_counts_earn_no_warning(usage):
+    timings = {"queue_time": 0.02, "total_time": 1.5, "completion_tokens_per_sec": 90, "estimated_cost": 0.004}
+    assert usage(chat(**timings, prompt_tokens_details={"text_tokens": 1000, "audio_tokens": 0}))["warnings"] == []
+
+
+@pytest.mark.parametrize(("key", "model"), [("msg_bdrk_01a", "aws:regional."), ("msg_vrtx_01a", "google:")])
+def test_a_replys_id_shows_the_cloud_that_sold_it(usage, key, model):
+    report = usage(claude(key, input_tokens=1000))
+    assert (report["by_model"][0]["model"].startswith(model), codes(report)) == (True, ["seller_price_assumed"])
+
+
 def test_only_searches_are_billed_and_not_the_pages_that_they_open(usage):
     actions = [
         {"type": "web_search_call", "action": {"type": kind}} for kind in ("search", "open_page", "find_in_page")
     ]
     assert usage(response(*actions))["cost"] == "0.014"
+
+
+def test_a_failed_search_is_free(usage):
+    searches = [{"type": "web_search_call", "status": status} for status in ("completed", "failed")]
+    assert usage(response(*searches))["cost"] == "0.014"
+
+
+def test_geminis_tool_use_tokens_are_input(usage):
+    interaction = {"total_input_tokens": 1000, "total_output_tokens": 100, "total_tool_use_tokens": 2000}
+    for record in (gemini(toolUsePromptTokenCount=2000), {"model": "gpt-5.4", "created": WHEN, "usage": interaction}):
+        report = usage(record)
+        assert (report["cost"], report["warnings"]) == ("0.009", [])
 
 
 def test_a_search_with_no_price_leaves_its_call_priced(usage):

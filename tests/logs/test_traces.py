@@ -1,5 +1,6 @@
 """Spans and observations. A call of `call_span` costs (1,000 × 2.5 + 100 × 15) / 1M = 0.004."""
 
+import gc
 import io
 import json
 from decimal import Decimal
@@ -21,8 +22,15 @@ from tests.support.scenarios import codes
 
 @pytest.fixture(scope="module")
 def sdk_spans():
+    spans = traced_agent()
+    gc.collect()  # A provider that is still alive can deadlock the workers that a later test forks.
+    return spans
+
+
+def traced_agent():
     """An agent that repeats its two calls, with a step in between that has no counts."""
-    exporter, provider = InMemorySpanExporter(), TracerProvider(resource=Resource({"service.name": "support-bot"}))
+    exporter = InMemorySpanExporter()
+    provider = TracerProvider(resource=Resource({"service.name": "support-bot"}), shutdown_on_exit=False)
     provider.add_span_processor(SimpleSpanProcessor(exporter))
 
     def started(name, **attributes):
@@ -262,3 +270,41 @@ def test_a_call_that_lost_its_counts_or_used_a_hosted_tool_is_a_floor(usage):
         (only_unknown, "missing_counts"),
     ):
         assert codes(usage(otlp(call_span("a")), record)) == [code]
+
+
+def of_library(name, own, start, end, trace="t", **more):
+    times = {"startTimeUnixNano": (NOON + start) * 10**9, "endTimeUnixNano": (NOON + end) * 10**9}
+    spans = [call_span(own, "root", trace=trace, **more) | times | {"name": own}]
+    return {"resourceSpans": [{"scopeSpans": [{"scope": {"name": name}, "spans": spans}]}]}
+
+
+@pytest.mark.parametrize(
+    ("spans", "cost"),
+    [
+        ([of_library("sdk", "b", 1, 8, trace="another")], "0.004"),
+        ([of_library("sdk", "b", 1, 8, gen_ai__usage__cache_read__input_tokens=800)], "0.0022"),
+        ([of_library("sdk", "b", 1, 8), of_library("sdk", "c", 2, 7)], "0.008"),
+        ([of_library("framework", "b", 1, 8)], "0.008"),
+        ([of_library("sdk", "b", 1, 10)], "0.008"),
+        ([of_library("sdk", "b", 1, 8, sent=960, made=140)], "0.0085"),
+    ],
+    ids=["in two traces", "the fuller wins", "one twin each", "one library", "not within", "other counts"],
+)
+def test_a_call_that_two_libraries_log_counts_once(usage, spans, cost):
+    for records in ([of_library("framework", "a", 0, 9), *spans], [*spans, of_library("framework", "a", 0, 9)]):
+        assert (usage(*records)["cost"], usage(*records)["warnings"]) == (cost, [])
+
+
+def test_twins_that_name_no_library_are_put_in_doubt(usage):
+    assert codes(usage(of_library("", "a", 0, 9), of_library("", "b", 1, 8))) == ["may_count_twice"]
+
+
+def test_a_count_outside_the_conventions_is_named_unless_it_repeats_one(usage):
+    assert codes(usage(otlp(call_span("a", vendor__cached_tokens=700)))) == ["unknown_counts"]
+    assert codes(usage(otlp(call_span("a", vendor__prompt_tokens=1000)))) == []
+
+
+def test_a_traces_user_is_that_of_its_calls(usage):
+    spans = otlp(span("root", user__id="ada"), call_span("a", "root"))
+    trace = {"id": "t1", "userId": "bob", "observations": [observation("g", input=1, output=1)]}
+    assert [group["key"] for group in usage(spans, trace, by="user")["groups"]] == ["ada", "bob"]

@@ -56,14 +56,15 @@ def chat(key="chatcmpl-1", model="gpt-5.4", created=NOON, **usage):
     return {"id": key, "object": "chat.completion", "created": created, "model": model, "usage": usage}
 
 
-def span(own, parent="", trace="a" * 32, **attributes):
-    """`attributes` has `__` for each dot of a name."""
+def attributes_of(values):
+    """A name has `__` for each dot."""
     kinds = {int: "intValue", float: "doubleValue", str: "stringValue"}
-    listed = [
-        {"key": key.replace("__", "."), "value": {kinds[type(value)]: value}} for key, value in attributes.items()
-    ]
+    return [{"key": key.replace("__", "."), "value": {kinds[type(value)]: value}} for key, value in values.items()]
+
+
+def span(own, parent="", trace="a" * 32, **attributes):
     ids = {"traceId": trace, "spanId": own, "parentSpanId": parent}
-    return {**ids, "name": "step", "startTimeUnixNano": str(NOON * 10**9), "attributes": listed}
+    return {**ids, "name": "step", "startTimeUnixNano": str(NOON * 10**9), "attributes": attributes_of(attributes)}
 
 
 def call_span(own, parent="", sent=1000, made=100, model="gpt-5.4", **more):
@@ -74,6 +75,28 @@ def call_span(own, parent="", sent=1000, made=100, model="gpt-5.4", **more):
 def otlp(*spans, service="agent"):
     resource = {"attributes": [{"key": "service.name", "value": {"stringValue": service}}]}
     return {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": list(spans)}]}]}
+
+
+def api_request(name="claude_code.api_request", at=NOON, **attributes):
+    """One of Claude Code's OpenTelemetry events."""
+    attributes = {"session__id": "s1", "model": "claude-sonnet-4-6"} | attributes
+    return {"timeUnixNano": str(at * 10**9), "body": {"stringValue": name}, "attributes": attributes_of(attributes)}
+
+
+def events(*records, **resource):
+    return {
+        "resourceLogs": [{"resource": {"attributes": attributes_of(resource)}, "scopeLogs": [{"logRecords": records}]}]
+    }
+
+
+def pi_session(name, *entries, when=WHEN):
+    return [{"type": "session", "version": 3, "id": name, "timestamp": when, "cwd": "/shop"}, *entries]
+
+
+def pi_reply(own, model="claude-sonnet-4-6", provider="anthropic", stop="stop", **usage):
+    usage = {"input": 0, "output": 0} | usage
+    message = {"role": "assistant", "provider": provider, "model": model, "usage": usage, "stopReason": stop}
+    return {"type": "message", "id": own, "timestamp": WHEN, "message": message}
 
 
 def observation(own, parent=None, kind="GENERATION", model="gpt-5.4", **usage):

@@ -15,7 +15,17 @@ from msgspec.structs import replace
 
 from loopcost.core.fields import MAX_TOKENS
 from loopcost.core.meters import METERS
-from loopcost.logs.calls import IN_REGION, MEDIA, NO_COUNTS, NO_OUTPUT, OTHER_REGION, TOOL_FEE, UNKNOWN_COUNTS, Call
+from loopcost.logs.calls import (
+    IN_REGION,
+    MEDIA,
+    NO_COUNTS,
+    NO_OUTPUT,
+    OTHER_REGION,
+    SUMMED,
+    TOOL_FEE,
+    UNKNOWN_COUNTS,
+    Call,
+)
 from loopcost.logs.fields import Unreadable, dollars
 from loopcost.logs.findings import Findings
 
@@ -67,10 +77,10 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|\d+[a-z]*|[A-Z]+(?![a-z])")
 _MEANINGS = {frozenset(name.split()): meaning for meaning, names in (_COUNTS | _SETTINGS).items() for name in names}
 _NUMBERS = {*_COUNTS, "media"}
 
-_AS_STATED = [meter.name for meter in METERS if meter.name not in ("input", "output", "cache_write")]
+_AS_STATED = {meter.name for meter in METERS} - {"input", "output", "cache_write"}
 _LONGER_WRITES = {meter.name for meter in METERS if meter.lifetime}
 _IN_PROMPT = {meter.name for meter in METERS if meter.in_prompt}
-_NOT_PLAIN = {*_SETTINGS, "cost", "cost_in_ticks", "upstream_cost", "media", "tool_fee", "unknown"}
+_NOT_PLAIN = {*_SETTINGS, "cost", "cost_in_ticks", "upstream_cost", "media", "tool_fee", "tool_input", "unknown"}
 _REGIONS = {"": 0, "global": 0, "not_available": 0, "us": IN_REGION}
 _TICK = Decimal("1e-10")  # xAI's unit of cost.
 _MOST_IN_A_SUM = 1000 * MAX_TOKENS
@@ -111,13 +121,14 @@ def sorted_counts(usage: dict[str, Any]) -> Counts:
 def _sort(usage: dict[str, Any], prefix: str, counts: Counts) -> None:
     for key, value in usage.items():
         if type(value) is int and value >= 0 and (meaning := _meaning(prefix + key)) in _NUMBERS:
-            if value >= counts.get(meaning, 0):  # One count may come under two names.
+            # One count may come under two names. Most are 0, which only matters of the input and the output.
+            if value > counts.get(meaning, -1 if meaning in _SIDES else 0):
                 counts[meaning] = value
         elif type(value) is dict:
             _sort(value, f"{prefix}{key}.", counts)
         elif type(value) is list:
             _sort_list(prefix + key, value, counts)
-        elif value is not None:
+        elif value or isinstance(value, Decimal | float):
             _sort_other(prefix + key, value, counts)
 
 
@@ -168,25 +179,19 @@ def counted(call: Call, counts: Counts, layout: Layout, findings: Findings) -> C
     """The call with its counts, and with the tier, the region, the cost and the doubts that they show."""
     if (sent := counts.get("input")) is None:
         raise Unreadable("it has no input count")
-    if tool_input := counts.get("tool_input", 0):
-        sent += tool_input * layout.tool_input_is_apart
-        counts = counts if layout.tool_input_is_apart else {"unknown": "tool use tokens"} | counts
     if not _NOT_PLAIN.isdisjoint(counts):
-        call = _with_settings(call, counts, findings)
-    meters = {name: count for name in _AS_STATED if (count := counts.get(name))}
-    if written := max(counts.get("cache_write", 0), counts.get("short_write", 0)):
-        longer = sum(count for name, count in meters.items() if name in _LONGER_WRITES)
-        meters["cache_write"] = max(written - longer, counts.get("short_write", 0))
-    cached = sum([count for name, count in meters.items() if name in _IN_PROMPT])
-    output, reasoning = counts.get("output", 0), counts.get("reasoning", 0)
-    cache_is_apart, reasoning_is_apart, rest = _layout_shown(
-        layout, counts.get("total"), sent, cached, output, reasoning
-    )
+        call = _with_settings(call, counts, layout, findings)
+        sent += counts.get("tool_input", 0) * layout.tool_input_is_apart
+    meters, cached = _other_meters(counts)
+    output, reasoning, total = counts.get("output", 0), counts.get("reasoning", 0), counts.get("total")
+    cache_is_apart, reasoning_is_apart, rest = _layout_shown(layout, total, sent, cached, output, reasoning)
     if cached > sent and not cache_is_apart:
         raise Unreadable("it caches more tokens than it sends")
-    if max(sent, cached, output, reasoning, rest, *meters.values()) > (_MOST_IN_A_SUM if call.is_sum else MAX_TOKENS):
+    if max(sent, output, reasoning, rest, *meters.values()) > (_MOST_IN_A_SUM if call.flags & SUMMED else MAX_TOKENS):
         raise Unreadable("a count is out of range")
-    flags = call.flags | _search_fee(call.model) | (0 if "output" in counts or "embed" in call.model else NO_OUTPUT)
+    flags = call.flags if "output" in counts or "embed" in call.model.lower() else call.flags | NO_OUTPUT
+    if "-search-" in call.model or call.model.endswith(":online"):  # It searches on every call, and no count shows it.
+        flags |= TOOL_FEE
     output += reasoning * reasoning_is_apart
     if rest and layout.rest_is_reasoning and not flags & (UNKNOWN_COUNTS | NO_OUTPUT):
         output, reasoning = output + rest, reasoning + rest
@@ -194,6 +199,19 @@ def counted(call: Call, counts: Counts, layout: Layout, findings: Findings) -> C
         flags |= UNKNOWN_COUNTS
     sent -= 0 if cache_is_apart else cached
     return replace(call, flags=flags, input=sent, output=output, reasoning=min(reasoning, output), **meters)
+
+
+def _other_meters(counts: Counts) -> tuple[dict[str, int], int]:
+    """All but input and output, and how many of the prompt's tokens they hold."""
+    meters, in_prompt, longer = {}, 0, 0
+    for name in _AS_STATED.intersection(counts):
+        if count := counts[name]:
+            meters[name] = count
+            in_prompt += count * (name in _IN_PROMPT)
+            longer += count * (name in _LONGER_WRITES)
+    if written := max(counts.get("cache_write", 0) - longer, counts.get("short_write", 0)):
+        meters["cache_write"] = written
+    return meters, in_prompt + written
 
 
 def counted_loosely(call: Call, counts: Counts, findings: Findings, *, parts_are_apart: bool = False) -> Call:
@@ -226,11 +244,12 @@ def _layout_shown(
     return cache_is_apart, reasoning_is_apart, max(beyond - cache_is_apart * cached - reasoning_is_apart * reasoning, 0)
 
 
-def _with_settings(call: Call, counts: Counts, findings: Findings) -> Call:
+def _with_settings(call: Call, counts: Counts, layout: Layout, findings: Findings) -> Call:
     flags = call.flags | _REGIONS.get(counts.get("region", ""), OTHER_REGION) | (MEDIA if counts.get("media") else 0)
     if counts.get("tool_fee") or counts.get("search_size", "low") != "low":  # A larger search has a larger fee.
         flags |= TOOL_FEE
-    if unknown := counts.get("unknown"):
+    is_unplaced = counts.get("tool_input") and not layout.tool_input_is_apart
+    if unknown := counts.get("unknown", "tool use tokens" if is_unplaced else ""):
         flags |= UNKNOWN_COUNTS
         findings.note_unknown_count(unknown)
     return replace(
@@ -254,8 +273,3 @@ def _cost(counts: Counts) -> Decimal | None:
         return dollars(ticks * _TICK)
     paid_upstream = dollars(upstream) if counts.get("own_key") == "True" else None
     return paid_upstream + (dollars(cost) or 0) if paid_upstream else dollars(cost)
-
-
-def _search_fee(model: str) -> int:
-    """The flag for a model that searches the web on every call, for a fee that its counts do not show."""
-    return TOOL_FEE if "-search-" in model or model.endswith(":online") else 0

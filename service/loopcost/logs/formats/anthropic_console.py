@@ -11,25 +11,18 @@ from loopcost.logs.fields import day_of
 from loopcost.logs.input.tables import Row
 from loopcost.logs.reader import LogFile
 
-_COUNTS = {
+_TOKENS = {
     "usage_input_tokens_no_cache": "input",
     "usage_input_tokens_cache_write_5m": "cache_write_5m",
     "usage_input_tokens_cache_write_1h": "cache_write_1h",
     "usage_input_tokens_cache_read": "cache_read",
     "usage_output_tokens": "output",
-    "web_search_count": "web_search_requests",
 }
 _DIMENSIONS = ("model_version", "api_key", "workspace", "usage_type", "inference_geo", "speed")
 
 
 class Reader:
-    columns: ClassVar[tuple[str, ...]] = (
-        "usage_date_utc",
-        "model_version",
-        "usage_input_tokens_no_cache",
-        "usage_input_tokens_cache_read",
-        "usage_output_tokens",
-    )
+    columns: ClassVar[tuple[str, ...]] = ("usage_date_utc", "model_version", *_TOKENS)
 
     def __init__(self, file: LogFile) -> None:
         self._file = file
@@ -38,7 +31,7 @@ class Reader:
     def read(self, row: Row) -> list[Call]:
         file, at, band = self._file, row.seconds("usage_date_utc"), _band(row.text("context_window"))
         settings = {"service_tier": row.text("usage_type"), "speed": row.text("speed").lower()}
-        counts = sorted_counts(row.counts(_COUNTS) | settings | {"inference_geo": row.text("inference_geo").lower()})
+        counts = sorted_counts(row.counts(_TOKENS) | settings | {"inference_geo": row.text("inference_geo").lower()})
         key = "/".join([str(at), str(band), *(row.text(column).lower() for column in _DIMENSIONS)])
         self._seen[hash(key)] += 1
         file.findings.formats.add("anthropic-console")

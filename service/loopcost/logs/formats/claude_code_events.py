@@ -12,8 +12,9 @@ from loopcost.logs.fields import Fields, Unreadable, decoder, seconds
 from loopcost.logs.formats.otlp import Attributes, Resource, values_of
 from loopcost.logs.reader import UNKNOWN_SHAPE, Entry, FormatReader, nothing_in
 
-_FACTS = {"event.name", "event.timestamp", "session.id", "user.email", "user.id", "service.name", "model"}
-_FACTS |= {"request_id", "query_source", "cost_usd", "speed", "inference_geo", "service_tier"}
+_WHO = ("session.id", "user.email", "user.id", "service.name")
+_FACTS = {*_WHO, "event.name", "event.timestamp", "model", "request_id", "query_source", "cost_usd"}
+_SETTINGS = {"speed", "inference_geo", "service_tier"}
 _MAIN_AGENT = ("repl_main_thread", "sdk")
 
 
@@ -86,14 +87,16 @@ class Reader(FormatReader):
         self.file.findings.formats.add("claude-code-events")
         session, source = str(values.get("session.id") or self.file.name), str(values.get("query_source", ""))
         moment = event.time_unix_nano or values.get("event.timestamp")
-        usage = {name: value for name, value in values.items() if "." not in name and name != "request_id"}
-        counts = sorted_counts(usage | {"cost": values.get("cost_usd"), "model": None, "query_source": None})
+        usage = {name: value for name, value in values.items() if name not in _FACTS}
+        counts = sorted_counts(usage | {"cost": values.get("cost_usd")})
+        # A collector may deliver an event twice.
+        key = values.get("request_id") or (
+            moment and f"{session}/{moment}/{counts.get('input')}/{counts.get('output')}"
+        )
         call = Call(
             session=session,
             thread="" if source.startswith(_MAIN_AGENT) else source,
-            # A collector may deliver an event twice.
-            key=str(values.get("request_id") or "")
-            or (f"{session}/{moment}/{sorted(counts.items())}" if moment else None),
+            key=str(key) if key else None,
             at=seconds(event.time_unix_nano // 10**9 if event.time_unix_nano else values.get("event.timestamp")),
             model=str(values.get("model", "")),
             flags=UNLINKED | OWN_ESTIMATE,
@@ -116,4 +119,4 @@ class Reader(FormatReader):
 
 
 def _is_wanted(key: str) -> bool:
-    return key in _FACTS or key.endswith(("_tokens", "_requests"))
+    return key in _FACTS or key in _SETTINGS or key.endswith(("_tokens", "_requests"))

@@ -145,7 +145,7 @@ class Reader(FormatReader):
 
     def _note_tool(self, item: Item) -> None:
         self._searches += item.is_search
-        self._tool_flags |= TOOL_FEE if item.has_fee else 0
+        self._tool_flags |= TOOL_FEE if item.type == "image_generation_call" else 0
 
     def _read_count(self, record: _Record, info: _Info) -> Sequence[Call]:
         total, before = info.total_token_usage, self._total
@@ -160,7 +160,7 @@ class Reader(FormatReader):
         key = ",".join(map(str, astuple(total)))
         if self._recorded:
             return [Call(session=self._session, key=key, family=self._session, flags=SUPERSEDED)]
-        call = replace(self._call(record, info.last_token_usage), key=key, family=self._session)
+        call = self._call(record, info.last_token_usage, key=key, family=self._session)
         if len(self._counted) > _REMEMBERED_CALLS:
             self._counted.clear()
         self._counted[last] = call
@@ -172,7 +172,7 @@ class Reader(FormatReader):
         """Newer versions write each call both ways. A resumed session may have only counts for its start."""
         if payload.usage == ABSENT:
             raise Unreadable("it has no counts")
-        call = replace(self._call(record, payload.usage), key=payload.response_id)
+        call = self._call(record, payload.usage, key=payload.response_id)
         if len(self._recorded) > _REMEMBERED_CALLS:
             self._recorded.clear()
         self._recorded.add(payload.response_id)
@@ -200,9 +200,11 @@ class Reader(FormatReader):
             return [replace(call, key=f"run {self._runs}", family=self._session) if has_thread else call]
         return ()
 
-    def _call(self, record: _Record, usage: Raw, flags: int = 0) -> Call:
+    def _call(self, record: _Record, usage: Raw, flags: int = 0, key: str | None = None, family: str = "") -> Call:
         call = Call(
             session=self._session,
+            key=key,
+            family=family,
             at=seconds(record.timestamp),
             model=record.model or self._model,
             service_tier=_TIERS.get(self._tier, self._tier),

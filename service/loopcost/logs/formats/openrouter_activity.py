@@ -22,7 +22,6 @@ _TIME_IN_AN_ID = re.compile(r"gen-(\d{10})-")
 class Reader:
     columns: ClassVar[tuple[str, ...]] = (
         "created_at",
-        "generation_id",
         "model_permaslug",
         "tokens_prompt",
         "tokens_completion",

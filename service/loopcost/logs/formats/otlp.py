@@ -235,7 +235,7 @@ class Reader(FormatReader):
             other = replace(call, key=key, thread="compaction", flags=flags, reported_cost=None)
             extra.append(counted_loosely(other, compaction, findings))
         flags = TOOL_FEE if not own.web_searches and _HOSTED_TOOL.search(data) else 0
-        if "gemini-cli" in (facts["agent"], facts["project"]) and "cache_read" not in counts:
+        if "gemini-cli" in (facts["agent"], facts["project"]) and not any("cache" in key for key in values):
             flags |= PARTS_NOT_LOGGED
         if facts["stop"] == "refusal":
             flags |= refusal_flags(

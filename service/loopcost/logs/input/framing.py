@@ -153,45 +153,24 @@ def _is_too_large(record: bytes) -> bool:
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
-    unfinished = _UnfinishedLine()
-    try:
-        for chunk in _in_small_parts(chunks):
-            lines = io.BytesIO(chunk).readlines()
-            rest = b"" if chunk.endswith(b"\n") else lines.pop()
-            if lines:
-                lines[0] = unfinished.ended_by(lines[0])
-                yield lines
-            unfinished.add(rest)
-    except Refusal:
-        yield unfinished.last()  # The end of a cut archive.
-        raise
-    yield unfinished.last()
-
-
-def _in_small_parts(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """No line within one part can pass the limits, so only a line that spans several needs to be measured."""
-    for chunk in chunks:
-        for start in range(0, len(chunk), MAX_RECORD_COMMAS):
-            yield chunk[start : start + MAX_RECORD_COMMAS]
+    parts = (chunk[at : at + MAX_RECORD_COMMAS] for chunk in chunks for at in range(0, len(chunk), MAX_RECORD_COMMAS))
+    unfinished = bytearray()
+    try:
+        for part in parts:
+            lines = io.BytesIO(part).readlines()
+            rest = b"" if part.endswith(b"\n") else lines.pop()
+            if lines:
+                lines[0] = _finished(unfinished, lines[0]) if unfinished else lines[0]
+                yield lines
+            unfinished += rest if len(unfinished) <= MAX_RECORD_BYTES else b""
+    except Refusal:
+        yield [_finished(unfinished, b"\n")] if unfinished else []  # The end of a cut archive.
+        raise
+    yield [_finished(unfinished, b"\n")] if unfinished else []
 
 
-class _UnfinishedLine:
-    def __init__(self) -> None:
-        self._text = io.BytesIO()
-        self._size = 0
-
-    def add(self, part: bytes) -> None:
-        self._size += len(part)
-        if self._size <= MAX_RECORD_BYTES:
-            self._text.write(part)
-
-    def ended_by(self, part: bytes) -> bytes:
-        if not self._size:
-            return part
-        self.add(part)
-        line, size = self._text.getvalue(), self._size
-        self._text, self._size = io.BytesIO(), 0
-        return OVERSIZED if size > MAX_RECORD_BYTES or _is_too_large(line) else _narrowed(line)
-
-    def last(self) -> list[bytes]:
-        return [self.ended_by(b"\n")] if self._size else []
+def _finished(start: bytearray, end: bytes) -> bytes:
+    line = b"".join((start, end)) if len(start) + len(end) <= MAX_RECORD_BYTES else OVERSIZED
+    start.clear()
+    return OVERSIZED if _is_too_large(line) else _narrowed(line)

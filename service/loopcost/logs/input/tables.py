@@ -143,18 +143,20 @@ def _text(chunks: Iterable[bytes]) -> str:
         raise Invalid("invalid_log", "it is not a text file; save it as CSV", "body") from None
 
 
-def _data(text: str, separator: str, start: int, header: list[str], mark: str) -> Iterator[tuple[int, list[str]]]:
+def _data(text: str, separator: str, start: int, header: list[str], date: str) -> Iterator[tuple[int, list[str]]]:
     """People add totals, units and remarks, and joining two files repeats the header."""
     for number, record in islice(enumerate(csv_records(text, separator), 1), start, None):
         cells = [cell.strip() for cell in record]
         filled = list(filter(None, cells))
         if any("\n" in cell and cell.count(separator) >= len(header) for cell in filled):
             raise csv.Error
-        if not filled or _TOTAL.match(filled[0]) or (len(filled) == 1 and not _LIKE_A_ROW.search(filled[0])):
+        is_dated = re.search(r"\d", "".join(cells[header.index(date) :][:1]))
+        is_total = not is_dated and any(map(_TOTAL.match, filled))
+        if is_total or (len(filled) == 1 and not _LIKE_A_ROW.search(filled[0])):
             continue
         if any(re.match(r"\W*\d", cell) for cell in filled):
             yield number, cells
-        elif mark in (names := list(filter(None, map(column_name, cells)))) and names != list(filter(None, header)):
+        elif date in (names := list(filter(None, map(column_name, cells)))) and names != list(filter(None, header)):
             raise Invalid("invalid_log", f"row {number} starts an export with other columns; give each apart", "body")
 
 
@@ -180,5 +182,5 @@ def _moments(text: str) -> list[datetime]:
                 return []
         except (ValueError, OverflowError):
             return []
-    readings = [each if each.tzinfo else each.replace(tzinfo=UTC) for each in readings if 2000 < each.year < 2100]
+    readings = [each if each.tzinfo else each.replace(tzinfo=UTC) for each in readings if 2022 < each.year < 2100]
     return [each.replace(hour=12) if each.time() == time() and ":" not in text else each for each in readings]

@@ -1,0 +1,173 @@
+"""Claude Code's events and the consoles' exports. claude-sonnet-4-5 costs 3 and 15, and 6 and 22.5 past 200,000."""
+
+import csv
+import gzip
+import io
+import json
+
+import pytest
+
+from tests.support.records import NOON, api_request, attributes_of, chat, claude, events
+from tests.support.scenarios import codes
+
+EVENT = api_request(input_tokens=1000, output_tokens=100, user__id="u1")  # It costs 0.0045.
+
+CONSOLE_HEADER = (
+    "usage_date_utc,model_version,api_key,workspace,usage_type,context_window,usage_input_tokens_no_cache,"
+    "usage_input_tokens_cache_write_5m,usage_input_tokens_cache_write_1h,usage_input_tokens_cache_read,"
+    "usage_output_tokens,web_search_count,inference_geo,speed\n"
+)
+# (1,000,000 × 3 + 2,000 × 3.75 + 1,000 × 6 + 10,000 × 0.3 + 1,000 × 15) / 1M + 2 × 0.01 = 3.0515, and then 1.8225.
+ADA = "2026-05-01,claude-sonnet-4-5-20250929,ada,Shop,standard,≤ 200k,1000000,2000,1000,10000,1000,2,not_available,\n"
+BOB = "2026-05-13,claude-sonnet-4-5-20250929,bob,Shop,standard,200k - 1M,300000,0,0,0,1000,0,global,\n"
+CONSOLE = CONSOLE_HEADER + ADA + BOB
+ACTIVITY = (
+    "generation_id,created_at,cost_total,cost_web_search,byok_usage_inference,tokens_prompt,tokens_completion,"
+    "tokens_reasoning,tokens_cached,model_permaslug,variant,user,api_key_name\n"
+    f"gen-{NOON}-abcdefghij,2026-11-02 12:00:00.120,0.0045,,0,1000,100,60,0,anthropic/claude-sonnet-4.5,,ada,k\n"
+    f"gen-{NOON}-klmnopqrst,2026-11-02 12:00:00.900,0.0018,,0,1000,40,0,667,anthropic/claude-4.5-sonnet-20250929,,,k\n"
+)
+
+
+def by_user(report):
+    return {group["key"]: group["cost"] for group in report["groups"]}
+
+
+def test_an_event_that_is_delivered_twice_counts_once(usage):
+    later = api_request(at=NOON + 1, input_tokens=1000, output_tokens=100, user__id="u1")
+    assert by_user(usage(events(EVENT, later), events(EVENT), by="user")) == {"u1": "0.009"}
+
+
+def test_an_event_is_read_as_claude_code_writes_it(usage):
+    """Its numbers may be text, and its user may be the resource's. Opus 4.8 costs 10 and 50 when it is fast."""
+    counts = {"input_tokens": "1000", "output_tokens": "100", "cost_usd": "0.015", "duration_ms": "900"}
+    event = api_request(model="claude-opus-4-8", speed="fast", request_id="req_1", **counts)
+    report = usage(events(event, user__email="a@example.com", user__id="u1"), by="user")
+    assert (by_user(report), report["reported_cost"], report["warnings"]) == ({"a@example.com": "0.015"}, "0.015", [])
+
+
+def test_an_events_own_cost_shows_writes_that_were_for_an_hour(usage):
+    event = api_request(input_tokens=0, output_tokens=0, cache_creation_tokens=100_000, cost_usd=0.6)
+    assert (usage(events(event))["cost"], usage(events(event))["is_floor"]) == ("0.375", True)
+
+
+def test_other_events_and_metrics_add_nothing_unless_a_session_has_no_events(usage):
+    def metric(session):
+        points = [{"attributes": attributes_of({"session.id": session, "type": "input"}), "asDouble": 1000}]
+        metrics = [{"name": "claude_code.token.usage", "unit": "tokens", "sum": {"dataPoints": points}}]
+        return {"resourceMetrics": [{"scopeMetrics": [{"metrics": metrics}]}]}
+
+    others = events(api_request("claude_code.user_prompt"), api_request("claude_code.compaction", pre_tokens=900))
+    report = usage(events(EVENT), others, metric("s1"))
+    assert (report["cost"], report["warnings"]) == ("0.0045", [])
+    assert codes(usage(events(EVENT), metric("s2"))) == ["missing_counts"]
+
+
+def test_a_call_in_both_a_transcript_and_the_events_counts_once(usage):
+    title = api_request(at=NOON + 1, input_tokens=2000, output_tokens=0, user__id="u1")
+    report = usage(claude("m", input_tokens=1000, output_tokens=100), events(EVENT, title), by="user")
+    assert (report["calls"], by_user(report)) == (2, {"u1": "0.0105"})
+
+
+def test_a_consoles_row_takes_the_rates_of_its_band(usage):
+    report = usage(CONSOLE.encode(), by="user")
+    assert (by_user(report), report["warnings"]) == ({"ada": "3.0515", "bob": "1.8225"}, [])
+
+
+@pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Tokyo"])
+def test_a_consoles_day_is_the_same_in_other_zones(usage, zone):
+    assert list(by_user(usage(CONSOLE.encode(), by="day", timezone=zone))) == ["2026-05-01", "2026-05-13"]
+
+
+@pytest.mark.parametrize(
+    ("row", "cost"),
+    [
+        ("claude-sonnet-4-6,k,w,batch,≤ 200k,1000,0,0,0,0,0,global,", "0.0015"),
+        ("claude-sonnet-4-6,k,w,standard,≤ 200k,1000,0,0,0,0,0,us,", "0.0033"),
+        ("claude-opus-4-8,k,w,standard,≤ 200k,1000,0,0,0,0,0,global,fast", "0.01"),
+    ],
+)
+def test_a_consoles_tier_region_and_speed_are_priced(usage, row, cost):
+    assert usage(f"{CONSOLE_HEADER}2026-11-02,{row}\n".encode())["cost"] == cost
+
+
+def test_exports_that_overlap_count_a_row_once_and_two_keys_of_one_name_both_count(cli, tmp_path):
+    (tmp_path / "early.csv").write_text(CONSOLE_HEADER + ADA.replace("1000000", "500"), "utf-8")
+    (tmp_path / "later.csv.gz").write_bytes(gzip.compress((CONSOLE + BOB).encode()))
+    assert json.loads(cli("usage", tmp_path, "--json").stdout)["cost"] == "6.6965"
+
+
+def test_openrouters_export_has_its_bill_and_its_users(usage):
+    """The second call is (333 × 3 + 667 × 0.3 + 40 × 15) / 1M."""
+    report = usage(ACTIVITY.encode(), by="user")
+    assert (by_user(report), report["reported_cost"]) == ({"ada": "0.0045", "k": "0.0017991"}, "0.0063")
+    assert report["warnings"] == []
+
+
+def test_an_export_is_read_among_other_logs_and_a_reply_in_both_counts_once(cli, tmp_path):
+    (tmp_path / "activity.csv").write_text(ACTIVITY)
+    (tmp_path / "a.jsonl").write_text("\n".join(json.dumps(chat(key)) for key in (f"gen-{NOON}-abcdefghij", "other")))
+    assert json.loads(cli("usage", tmp_path, "--json").stdout)["calls"] == 3
+
+
+def saved(text, cell=str, separator=",", order=list):
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator).writerows(order(map(cell, row)) for row in csv.reader(io.StringIO(text)))
+    return out.getvalue()
+
+
+SAVED = {
+    "semicolons and decimal commas": lambda text: saved(text, lambda c: c.replace("0.00", "0,00"), ";").encode(),
+    "tabs in UTF-16": lambda text: saved(text, separator="\t").encode("utf-16"),
+    "a Windows code page": lambda text: saved(text).encode("cp1252", "replace"),
+    "thousands": lambda text: saved(text, lambda cell: f"{int(cell):,}" if cell.isdigit() else cell).encode(),
+    "other columns first": lambda text: saved(text, order=lambda row: list(row)[::-1]).encode(),
+    "a title, a total and a remark": lambda text: f"\ufeffMay\n\n{text.upper()}\nTotal,,,,,,9\nSent by Ada".encode(),
+    "days first": lambda text: text.replace("2026-05-01", "01.05.2026").replace("2026-05-13", "13.05.2026").encode(),
+    "months first": lambda text: text.replace("2026-05-01", "5/1/26").replace("2026-05-13", "5/13/26").encode(),
+    "only the minutes": lambda text: text.replace("2026-11-02 12:", "").encode(),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+@pytest.mark.parametrize("export", [CONSOLE, ACTIVITY], ids=["console", "openrouter"])
+def test_an_export_that_has_been_through_a_spreadsheet_gives_the_same_days(usage, export, how):
+    clean, report = usage(export.encode(), by="day"), usage(SAVED[how](export), by="day")
+    assert (by_user(report), report["reported_cost"], report["warnings"]) == (
+        by_user(clean),
+        clean["reported_cost"],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CONSOLE_HEADER + ADA.replace("2026-05-01", "5/1/2026"), "could be 1 May 2026 or 5 January 2026"),
+        (CONSOLE.replace("2026-05-01", "46143"), "'46143' in usage_date_utc is not a date"),
+        (CONSOLE.replace("1000000", "#REF!"), "'#REF!' in usage_input_tokens_no_cache is not a whole number"),
+        (CONSOLE.replace("1000000", ""), "usage_input_tokens_no_cache is empty"),
+        (CONSOLE.replace("1000000", "1,000,000"), "more cells than the header"),
+        (CONSOLE.replace("cache_read", "read"), "must have the column usage_input_tokens_cache_read"),
+        (CONSOLE.replace("web_search_count", "storage_tokens"), "storage_tokens"),
+        (CONSOLE.replace("ada", '"ada'), "a quote is left open"),
+        (CONSOLE[:-20], "it ends before the column"),
+        (CONSOLE + ACTIVITY, "Line 5"),
+        (ACTIVITY.replace("0.0045", "0.0045 €"), "not an amount of US dollars"),
+        (ACTIVITY.replace("0.0045,,", "0.0245,0.02,"), "hosted tool"),
+        ("model,Input Tokens\ngpt-5.4,5\n", "only the Anthropic Console's tokens and OpenRouter's activity are read"),
+    ],
+    ids=range(13),
+)
+def test_an_export_that_cannot_be_read_whole_names_the_cause(usage, text, cause):
+    report = usage(text.encode())
+    assert report.get("is_floor", True)
+    assert cause in (report.get("detail") or " ".join(warning["message"] for warning in report["warnings"]))
+
+
+def test_a_users_name_stays_text_in_a_terminal_and_in_a_spreadsheet(cli):
+    export = CONSOLE.replace("ada", "=1+1").replace("bob", "\x1b[2J[bold]").encode()
+    table, printed = (cli("usage", "-", "--by", "user", *flag, input=export).stdout for flag in (["--csv"], []))
+    assert "\n'=1+1," in table
+    assert "[2J[bold]" in printed
+    assert "\x1b" not in table + printed
