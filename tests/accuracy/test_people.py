@@ -1,36 +1,34 @@
-import random
-from statistics import NormalDist, mean
+from decimal import Decimal
 
 import pytest
 
-from tests.tools.accuracy.people import new_person
+from loopcost.scenario.model_kinds import UNKNOWN_MODEL
+from tests.tools.accuracy.people import Sample, mean_over_people, variances
+from tests.tools.accuracy.runs import Run
+
+
+def runs_of(person, *steps):
+    same = {"source": "made up", "agent": "agent", "model": "model", "kind": UNKNOWN_MODEL, "output": None}
+    return [Run(person=person, steps=count, prompt=0, cache_read=0, bill=Decimal(0), **same) for count in steps]
+
+
+def steps(run):
+    return run.steps
+
+
+def test_a_person_with_many_sessions_counts_as_five():
+    sample = Sample(runs_of("busy", *[100] * 500) + runs_of("one", *[10] * 5) + runs_of("other", *[40] * 5))
+    assert sample.mean(steps) == pytest.approx(50)
+    assert sample.quantiles(steps, 0.1, 0.5, 0.9) == [10, 40, 100]
+
+
+def test_the_dearest_person_counts_as_the_next_dearest():
+    runs = [run for person, count in enumerate((1, 10, 20, 5000)) for run in runs_of(person, count)]
+    assert mean_over_people(runs, steps) == 15
 
 
 def test_a_balanced_sample_gives_the_textbook_variances():
     # Mean squares are 2 within and 16 between. So people vary by (16 - 2) / 2, and the centre by 16 / 4.
-    expected = new_person("agent", {"agent": [[0, 2], [4, 6]]}, shrunk=False)
-    assert (expected.centre, expected.variance) == pytest.approx((3, 2 + 7 + 4))
-
-
-def test_an_agent_with_fewer_people_is_drawn_further_to_the_others():
-    values = {"one": [[3, 5]], "four": [[2, 4], [4, 6], [2, 4], [4, 6]], "low": [[-1, 1], [0, 2]]}
-    one, four = (new_person(agent, values, shrunk=True).centre for agent in ("one", "four"))
-    assert 0.5 < one < four < 4
-
-
-@pytest.mark.parametrize("shrunk", [False, True])
-def test_the_deciles_hold_about_8_in_10_sessions_of_made_people(shrunk):
-    chance = random.Random(14)
-
-    def person(centre):
-        habit = chance.gauss(centre, 1)
-        return [chance.gauss(habit, 1) for _ in range(chance.randint(2, 20))]
-
-    held = []
-    for _ in range(500):
-        centres = [chance.gauss(0, 1) for _ in range(3)]
-        values = {agent: [person(centre) for _ in range(agent + 2)] for agent, centre in enumerate(centres)}
-        expected = new_person(0, values, shrunk=shrunk)
-        spread = NormalDist(expected.centre, expected.variance**0.5)
-        held.append(mean(0.1 <= spread.cdf(value) <= 0.9 for value in person(centres[0])))
-    assert 0.75 <= mean(held) <= 0.85
+    people = [[0, 2], [4, 6]]
+    found = variances([people])
+    assert (found.luck, found.habit, found.of_centre(people)) == pytest.approx((2, 7, 4))

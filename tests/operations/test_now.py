@@ -38,7 +38,7 @@ def test_the_next_step_reads_the_prompt_and_adds_what_the_sessions_own_steps_add
     assert answer.next_step_cost == (103_000 * Decimal("0.3") + 2000 * Decimal("3.75") + 400 * 15) / 10**6
     assert answer.next_step_cost <= answer.range.p10 < answer.expected_cost < answer.range.p90
     assert loopcost.estimate(answer.scenario).expected_cost == answer.expected_cost
-    assert answer.compact_now.saving > 0 and 1 < answer.compact_now.pays_after_steps < 10
+    assert answer.compact_now.saving > 0 and 1 < answer.compact_now.pays_after_steps < 15
 
 
 def test_after_the_cache_expires_the_next_step_writes_the_whole_prompt(write, clock):

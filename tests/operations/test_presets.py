@@ -3,6 +3,8 @@ from typing import get_args
 
 import pytest
 
+from loopcost.scenario.model_kinds import FAMILIES, OTHER, ModelKind, kind_of
+from loopcost.scenario.presets import presets
 from loopcost.scenario.schema import PresetName
 from tests.support.scenarios import CACHED, SONNET, ask, codes
 
@@ -19,9 +21,14 @@ def filled(model, **session):
     return estimate(model, session={"preset": "claude-code"} | session)["scenario"]["session"]
 
 
+def tool_output(session):
+    return session["added_tokens_per_step"] - session["output_tokens_per_step"] - session["reasoning_tokens_per_step"]
+
+
 def test_a_preset_keeps_the_agents_sizes_and_takes_the_models_habits():
-    claude, gpt = filled(SONNET), filled("gpt-5.4")
-    assert all(claude[name] == gpt[name] for name in ("steps", "initial_tokens", "added_tokens_per_step"))
+    claude, gpt = filled("claude-sonnet-5"), filled("gpt-5.4")
+    assert all(claude[name] == gpt[name] for name in ("steps", "steps_range", "initial_tokens"))
+    assert tool_output(claude) == tool_output(gpt)
     assert claude["cache"]["hit_rate"] > gpt["cache"]["hit_rate"]
     assert gpt["reasoning_tokens_per_step"] > filled("gpt-4.1")["reasoning_tokens_per_step"] == 0
 
@@ -45,10 +52,60 @@ def test_inferred_steps_get_a_wider_range_and_a_warning(model):
     assert amounts(inferred)["p90"] / amounts(inferred)["p10"] > amounts(measured)["p90"] / amounts(measured)["p10"]
 
 
-def test_a_caller_who_knows_their_steps_gets_less_spread_in_the_sizes():
-    unknown, known = filled("gpt-5.4", preset="codex"), filled("gpt-5.4", preset="codex", steps_range=[10, 90])
-    assert Decimal(unknown["size_spread"]) > Decimal(known["size_spread"]) > 1
+def test_a_callers_own_range_of_steps_keeps_the_spread_of_the_sizes():
+    assert Decimal(filled("gpt-5.4", preset="codex", steps_range=[10, 90])["size_spread"]) > 1
     assert filled("gpt-5.4", preset="codex", steps_range=[10, 90], size_spread=5)["size_spread"] == "5"
+
+
+@pytest.mark.parametrize(
+    ("name", "family"),
+    [
+        ("claude-3-7-sonnet", "claude"),
+        ("us.anthropic.claude-sonnet-4-20250514-v1:0", "claude"),
+        ("anthropic.claude-v2:1", "claude"),
+        ("anthropic/claude-opus-4.6", "claude"),
+        ("anthropic/claude-opus-4.8", "claude-4.7"),
+        ("claude-fable-5", "claude-5-and-later"),
+        ("claude-opus-12-1", "claude-5-and-later"),
+        ("claude-mythos-preview", "claude-5-and-later"),
+        ("gpt-9", "gpt"),
+        ("gpt-9-mini", "gpt-small"),
+        ("gpt-oss-120b", "other"),
+    ],
+)
+def test_a_model_too_new_to_have_data_takes_its_makers_latest_family(name, family):
+    assert kind_of("a-seller", name, True, 200_000).family == family
+
+
+@pytest.mark.parametrize("model", ["claude-opus-4-7", "claude-opus-4-8", "claude-sonnet-5", "claude-opus-5-6"])
+def test_claude_code_starts_as_large_as_it_does_on_current_models(model):
+    """The median first prompts of those models lie between these."""
+    answer = estimate(model, session={"preset": "claude-code", "steps": 1})
+    assert 30_000 <= answer["session"]["final_prompt_tokens"] <= 66_000
+
+
+@pytest.mark.parametrize("figure", ["cost", "expected_cost"])
+def test_an_hours_cache_is_cheaper_than_five_minutes_because_people_pause(figure):
+    """Real logs, replayed with each lifetime, save 8%."""
+    five_minutes, hour = (
+        Decimal(estimate("claude-opus-4-8", session={"preset": "claude-code", "cache": {"ttl_seconds": ttl}})[figure])
+        for ttl in (300, 3600)
+    )
+    assert Decimal("0.85") < hour / five_minutes < 1
+
+
+@pytest.mark.parametrize("preset", ["claude-code", "codex", "opencode"])
+@pytest.mark.parametrize("model", ["gpt-4o", "claude-haiku-4-5", "gpt-5", "claude-opus-5"])
+def test_an_agent_that_people_use_compacts_before_any_window_is_full(preset, model):
+    assert "range_exceeds_window" not in codes(estimate(model, session={"preset": preset}))
+    assert "context_window_exceeded" not in codes(estimate(model, session={"preset": preset, "steps": 2000}))
+
+
+@pytest.mark.parametrize("preset", get_args(PresetName))
+def test_every_family_grows_by_more_than_it_writes(preset):
+    for family in (*FAMILIES, OTHER):
+        session = presets()[preset].on(ModelKind(family=family))
+        assert session.added_tokens_per_step > session.output_tokens_per_step + session.reasoning_tokens_per_step
 
 
 def test_an_echo_takes_other_steps():

@@ -9,9 +9,12 @@ OTHER = "other"
 # The first match wins. Each pattern is searched for in the model's name in lower case, with "." read as "-".
 MAKERS = {"claude": r"claude", "gpt": r"gpt-(?!oss)|codex|(^|/)o[134]\b", "gemini": r"gemini"}
 FAMILIES = {
-    "claude-4.7-and-later": r"claude-([a-z]+-)?(4-[7-9]|[5-9])\b",  # They have a tokenizer of their own.
+    "claude-4.7": r"claude-([a-z]+-)?4-[7-9]\b",  # A new tokenizer came with 4.7.
+    "claude": r"claude-(([a-z]+-)?v?[1-4]\b|instant)",
+    "claude-5-and-later": MAKERS["claude"],  # A Claude that is known to be no older one counts as the latest.
     "gpt-small": rf"({MAKERS['gpt']}).*-(mini|nano|luna)\b",
-    **MAKERS,
+    "gpt": MAKERS["gpt"],
+    "gemini": MAKERS["gemini"],
 }
 ASSUMED_WINDOW = 200_000  # Where a model lists none.
 WINDOWS = (4_000, 32_000, 64_000, 128_000, 200_000, 256_000, 1_000_000)

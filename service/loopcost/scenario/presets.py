@@ -25,8 +25,6 @@ class Preset(Struct, frozen=True, kw_only=True, omit_defaults=True):
     families: dict[str, Session]  # The rest, by `ModelKind.family`: always the reply and the reasoning.
     hit_rates: dict[str, Decimal]  # By `ModelKind.cache`.
     measured_on: tuple[str, ...]  # The families that ran this agent's usual tasks. The others' figures are inferred.
-    # The agent's own `size_spread` is part of not knowing the person. A caller who knows their steps needs less.
-    size_spread_with_stated_range: Decimal | None = None
     compacts_at: Decimal | None = None  # A share of the window. It lowers the trigger of the preset's `context`.
     # Each is a 90th percentile over the median: of one person's mean session, and of the preset's own error.
     people_spread: Decimal | None = None
@@ -35,7 +33,7 @@ class Preset(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def on(self, kind: ModelKind | None) -> Session:
         """Without a model, what depends on one is left open."""
         if kind is None:
-            return self.agent
+            return replace(self.agent, context=None)
         session = _filled(self.families[kind.family], self.agent)
         if not kind.reasons:
             added = (session.added_tokens_per_step or 0) - (session.reasoning_tokens_per_step or 0)
@@ -56,8 +54,6 @@ def filled_in(session: Session, kind: ModelKind | None, field: str) -> Session:
     """The session with the median of its `steps_range`, and with its preset's values for what it leaves out."""
     preset = presets()[session.preset].on(kind) if session.preset else None
     if session.steps_range:
-        if preset and session.preset and (spread := presets()[session.preset].size_spread_with_stated_range):
-            preset = replace(preset, size_spread=spread)
         few, many = session.steps_range
         if session.steps is None:
             session = replace(session, steps=(math.isqrt(4 * few * many) + 1) // 2)  # The geometric mean, rounded.
@@ -76,11 +72,11 @@ def with_preset(given: Session, preset: Session) -> Session:
     if given.steps is not None:
         left_out["steps_range"] = None
     if given.added_tokens_per_step is not None or (given.steps and not given.steps_range):
-        left_out |= {"size_spread": None, "growth_taper": None}  # They only shape a range of guessed sizes.
+        left_out["size_spread"] = None  # It only widens a range of guessed sizes.
     if given.output_tokens_per_step is not None:  # A reply that the caller sized may already count its reasoning.
         left_out["reasoning_tokens_per_step"] = None
-    if given.front_load is not None or given.tool_output_taper is not None:
-        left_out |= {"front_load": None, "tool_output_taper": None}
+    if given.front_load is not None:  # The caller has shaped the growth in another way.
+        left_out["tool_output_taper"] = None
     if given.pauses:
         left_out["pause_every"] = None
     session = _filled(given, replace(preset, **left_out))

@@ -1,124 +1,154 @@
-"""`make accuracy`: forecast each run from a preset that was fitted without it, its person or its model."""
+"""`make accuracy`: estimate each run from a preset that was fitted without its person, its task or its model.
 
-import csv
+A list of `held` runs pairs each with the estimator that never saw it. A list of `pairs` holds (estimate, truth).
+"""
+
 import random
 import sys
 from collections import defaultdict
 from decimal import Decimal
 from itertools import combinations
 from pathlib import Path
-from statistics import mean, median, quantiles
-
-from msgspec.structs import replace
+from statistics import fmean, mean, median, quantiles
 
 from loopcost.operations.calibrate import CalibrateRequest, calibrate
 from loopcost.operations.estimate import estimate
-from loopcost.scenario.schema import Scenario, Session
-from tests.tools.accuracy.fit_presets import (
-    PRESET_NAMES,
-    fit,
-    forecast,
-    grouped,
-    guessed,
-    is_typical,
-    of_agent,
-    on_entry,
-    over_forecast,
-    told_steps,
-)
-from tests.tools.accuracy.leaderboard import LEADERBOARD
+from loopcost.prices.cache_rules import HOUR
+from loopcost.scenario.presets import presets
+from loopcost.scenario.schema import Cache, SoFar, Volume
+from tests.tools.accuracy import leaderboard
+from tests.tools.accuracy.fit_presets import Benchmarks, Estimator, fit, of_agent
+from tests.tools.accuracy.people import MOST_SESSIONS
 from tests.tools.accuracy.plot import plot
-from tests.tools.accuracy.runs import all_runs
+from tests.tools.accuracy.runs import CURRENT, PEOPLES_AGENTS, all_runs, grouped, rows_of
 from tests.tools.accuracy.samples import FOLDERS, PRICES, expected_rows, model_of, read
 
-
-def by_session(runs, tested):
-    """Each tested run, with a preset fitted without it: one at a time, or in five folds where there are many."""
-    folds = 5 if len(tested) > 50 else len(tested)
-    return _held_out(runs, [(tested[fold::folds], tested[fold::folds]) for fold in range(folds)])
-
-
-def by_person(runs, tested):
-    everyone = grouped(runs, "person")
-    return _held_out(runs, [(own, everyone[person]) for person, own in grouped(tested, "person").items()])
+OLD_CLAUDE, CURRENT_CLAUDE = "claude-code, to Claude 4.6", "claude-code, from Claude 4.7"
+_FOLDS = 5
+_STEPS_SO_FAR = 20
+_DAY_SECONDS = 86_400
 
 
-def by_model(runs, tested):
-    """A model is left out at every effort, and under every agent."""
-    everywhere = grouped(runs, "model")
-    return _held_out(runs, [(own, everywhere[model]) for model, own in grouped(tested, "model").items()])
+def by_person(runs):
+    """The people's runs in four groups. A person is left out whichever agents and models they used."""
+    benchmarks, held = Benchmarks(runs), defaultdict(list)
+    peoples = [run for run in runs if run.person]
+    for (name, person), own in grouped(peoples, "agent", "person").items():
+        estimator = Estimator(name, fit(name, [run for run in peoples if run.person != person], benchmarks))
+        for run in own:
+            group = (
+                {"claude": OLD_CLAUDE, CURRENT: CURRENT_CLAUDE}.get(run.generation) if name == "claude-code" else name
+            )
+            held[group].append((run, estimator))
+    return {group: held[group] for group in (OLD_CLAUDE, CURRENT_CLAUDE, *PEOPLES_AGENTS[1:])}
 
 
-def _held_out(runs, folds):
-    pairs = []
-    for tested, left_out in folds:
-        left_out = set(left_out)
-        preset = fit(tested[0].agent, [run for run in runs if run not in left_out])
-        pairs += [(run, preset) for run in tested]
-    return pairs
+def by_fifths(runs, name, field):
+    """A fifth of a benchmark's tasks or models is left out at a time, under every agent."""
+    own, held = of_agent(runs, name), []
+    values = sorted(grouped(own, field))
+    for fold in range(_FOLDS):
+        left_out = set(values[fold::_FOLDS])
+        rest = [run for run in runs if getattr(run, field) not in left_out]
+        estimator = Estimator(name, fit(name, rest, Benchmarks(rest)))
+        held += [(run, estimator) for run in own if getattr(run, field) in left_out]
+    return held
 
 
 def told_the_size(held):
-    """(forecast, bill) for the main agent of each session that was never compacted."""
-    return [(forecast(run, preset, run.detail.size).cost, run.detail.bill) for run, preset in held if run.detail]
+    """Only sessions that grew, and were never compacted, have a growth to be told."""
+    grew = [(run, by) for run, by in held if run.calls and run.calls[-1].prompt > run.calls[0].prompt]
+    return [(by.told_the_size(run), run.bill) for run, by in grew if not any(c.after_compaction for c in run.calls)]
 
 
 def told_the_steps(held):
-    return [(forecast(run, preset, told_steps(run)).cost, run.bill) for run, preset in held]
-
-
-def without_a_preset(runs, **fields):
-    """(forecast, bill) from the size alone, with straight-line growth."""
-    told = [(run, replace(run.detail.size, **fields)) for run in runs if run.detail and run.source == "logs"]
-    return [(estimate(Scenario(model=r.model, session=size, at=r.day), PRICES).cost, r.detail.bill) for r, size in told]
+    return [(by.told_the_steps(run), run.bill) for run, by in held]
 
 
 def told_nothing(held):
-    """The share of bills within the range, the median p90 over p10, and the error of a total taken from the mean."""
-    spreads = [(guessed(run, preset), run.bill) for run, preset in held]
-    return (
-        mean(spread.p10 <= bill <= spread.p90 for spread, bill in spreads),
-        median(spread.p90 / spread.p10 for spread, _ in spreads),
-        total_error([(spread.mean, bill) for spread, bill in spreads]),
-    )
+    return [(by.of_run(run).expected_cost, run.bill) for run, by in held]
 
 
-def within_size_spread(held):
-    """The share of bills within the `size_spread` that a caller's own `steps_range` gets, told the steps."""
-    spreads = [p.size_spread_with_stated_range or p.on(run.kind).size_spread for run, p in held]
-    return mean(1 / spread <= over_forecast(*pair) <= spread for pair, spread in zip(held, spreads, strict=True))
+def tokens_told_the_steps(held):
+    def tokens(run, by):
+        return sum(line.quantity for line in by.of_run(run, steps=run.steps).lines if line.unit == "tokens")
+
+    return [(tokens(run, by), run.prompt + run.output * run.steps) for run, by in held]
 
 
-def mean_errors(runs, preset):
-    """The error of the preset's mean where each session has one vote, and where each person has."""
-    people = [[(guessed(run, preset).mean, run.bill) for run in own] for own in grouped(runs, "person").values()]
-    means = [(mean(cost for cost, _ in pairs), mean(bill for _, bill in pairs)) for pairs in people]
-    return total_error([pair for pairs in people for pair in pairs]), total_error(means)
+def in_the_range(held):
+    return fmean(_holds(by.of_run(run).range, run.bill) for run, by in held)
 
 
-def on_the_leaderboard(preset):
-    """(forecast, published cost) for each model: the preset's mean, and then its cost told the mean steps."""
-    return (
-        [(on_entry(entry, preset, Session()).range.mean, entry.cost) for entry in LEADERBOARD],
-        [(on_entry(entry, preset, Session(steps=round(entry.steps))).cost, entry.cost) for entry in LEADERBOARD],
-    )
+def next_steps(held):
+    """Told the prompt at step 20: the cost of the next 20 steps."""
+    return [
+        (by.of_run(run, steps=2 * _STEPS_SO_FAR, so_far=_so_far(run)).cost, _cost_of(run, _STEPS_SO_FAR))
+        for run, by in held
+        if run.steps >= 2 * _STEPS_SO_FAR
+    ]
+
+
+def rest_in_the_range(held):
+    """Told the prompt at step 20: how often the range holds all that remains."""
+    going_on = [(run, by) for run, by in held if run.steps > _STEPS_SO_FAR]
+    return fmean(_holds(by.of_run(run, so_far=_so_far(run)).range, _cost_of(run, run.steps)) for run, by in going_on)
+
+
+def _so_far(run):
+    return SoFar(steps=_STEPS_SO_FAR, prompt_tokens=run.calls[_STEPS_SO_FAR - 1].prompt)
+
+
+def _cost_of(run, more_steps):
+    return sum(call.cost for call in run.calls[_STEPS_SO_FAR:][:more_steps])
+
+
+def _holds(spread, cost):
+    return spread.p10 <= cost <= spread.p90
+
+
+def each_person(held):
+    """Those with enough sessions for a total to say something."""
+    people = defaultdict(list)
+    for run, by in held:
+        people[run.person].append((run, by))
+    return [own for own in people.values() if len(own) >= MOST_SESSIONS]
+
+
+def persons_totals(held, told):
+    return [tuple(map(sum, zip(*told(own), strict=True))) for own in each_person(held)]
+
+
+def months(held):
+    """Each person's sessions, taken as one month: -1 if their total is below the month's range, 1 if it is above."""
+    sides = []
+    for own in each_person(held):
+        # Each session gives its share of the range of a month on its own model.
+        ranges = [by.of_run(run, volume=Volume(per_month=len(own))).range for run, by in own]
+        low, high = mean(each.month_p10 for each in ranges), mean(each.month_p90 for each in ranges)
+        spent = sum(run.bill for run, _ in own)
+        sides.append((spent > high) - (spent < low))
+    return sides
 
 
 def median_error(pairs):
-    return median(abs(cost / bill - 1) for cost, bill in pairs)
+    return median(abs(cost / truth - 1) for cost, truth in pairs)
+
+
+def median_bias(pairs):
+    return median(cost / truth - 1 for cost, truth in pairs)
 
 
 def total_error(pairs):
-    return sum(cost for cost, _ in pairs) / sum(bill for _, bill in pairs) - 1
+    return sum(cost for cost, _ in pairs) / sum(truth for _, truth in pairs) - 1
 
 
 def token_ratios(sessions):
     """For each two models under one agent: the median, over their shared tasks, of one's tokens over the other's."""
     tokens = defaultdict(dict)
-    with (sessions / "totals.tsv").open(newline="") as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            if prompt := int(row["prompt_tokens"] or 0):
-                tokens[row["agent"], row["model"]][row["task"]] = prompt + int(row["output"] or 0)
+    for row in rows_of(sessions / "totals.tsv"):
+        if prompt := int(row["prompt_tokens"] or 0):
+            tokens[row["agent"], row["model"]][row["task"]] = prompt + int(row["output"] or 0)
     ratios = []
     for ((agent, _), ours), ((other, _), theirs) in combinations(tokens.items(), 2):
         if agent == other and (shared := ours.keys() & theirs.keys()):
@@ -145,58 +175,82 @@ def coverages(logs, preset, splits):
 
 
 def _report(title, held):
-    said = [f"{title}: {len(held):,} runs."]
-    for told, pairs in (("the size", told_the_size(held)), ("the steps", told_the_steps(held))):
-        if pairs:
-            said.append(f"Told {told} ({len(pairs):,}): {median_error(pairs):.1%}, total {total_error(pairs):+.1%}.")
-    said.append(f"size_spread holds {within_size_spread(held):.0%}.")
-    print(*said, "Range: holds {:.0%}, width {:.1f}, total {:+.0%}.".format(*told_nothing(held)), flush=True)
+    print(f"{title}: {len(held):,} runs. The range holds {in_the_range(held):.0%}.")
+    for told in (told_the_size, told_the_steps, told_nothing):
+        if pairs := told(held):
+            print(f"  {told.__name__}: median error {median_error(pairs):.1%}, total {total_error(pairs):+.0%}.")
+
+
+def _report_people(title, held):
+    _report(f"{title}, {len({run.person for run, _ in held})} people", held)
+    for told in (told_the_steps, told_nothing):
+        totals = persons_totals(held, told)
+        bias, error = median_bias(totals), median_error(totals)
+        print(f"  {len(totals)} people's totals, {told.__name__}: median {bias:+.0%}, median error {error:.0%}.")
+    sides = months(held)
+    print(f"  Months below, in and above their range: {sides.count(-1)}, {sides.count(0)}, {sides.count(1)}.")
+    _report_under_way("  Under way", held)
+    _report_gaps([run for run, _ in held])
+
+
+def _report_under_way(title, held):
+    pairs = next_steps(held)
+    print(
+        f"{title}: the next steps of {len(pairs)} err by {median_error(pairs):.1%}, total {total_error(pairs):+.0%}.",
+        f"The range of the rest holds {rest_in_the_range(held):.0%}.",
+    )
+
+
+def _report_gaps(runs):
+    with_calls = [run for run in runs if run.subagents_bill]
+    more = sum(run.subagents_bill for run in with_calls) / (sum(run.bill for run in with_calls) or 1)
+    print(
+        f"  Cut: {fmean(run.is_cut for run in runs):.0%}. Placeholders: {fmean(not run.output for run in runs):.0%}.",
+        f"Start subagents: {fmean(run.subagents_started > 0 for run in runs):.0%}.",
+        f"The {len(with_calls)} whose subagents are logged cost {more:.0%} more with them.",
+    )
+
+
+def _report_a_developer(runs):
+    """Sessions on a day with any, for the median person."""
+    people = [own for own in grouped(runs, "person").values() if len(own) >= MOST_SESSIONS]
+    a_day = median(len(own) / len({run.calls[0].at // _DAY_SECONDS for run in own}) for own in people)
+    print(f"The median person has {a_day:.1f} sessions of Claude Code on an active day.")
+    shipped = Estimator("claude-code", presets()["claude-code"])
+    for model in ("claude-sonnet-4-6", "claude-opus-4-6", "claude-sonnet-5", "claude-opus-4-8"):
+        answer = shipped.of(model, volume=Volume(per_day=2, days_per_month=15))
+        hour = shipped.of(model, cache=Cache(ttl_seconds=HOUR)).expected_cost / answer.expected_cost - 1
+        print(
+            f"  Two a day for 15 days on {model}: ${answer.per_day:.0f} a day, ${answer.per_month:.0f} a month",
+            f"(${answer.range.month_p10:.0f} to ${answer.range.month_p90:.0f}). An hour's cache: {hour:+.0%}.",
+        )
 
 
 def main(logs, sessions, picture):
-    runs, plotted, new_people = all_runs(logs, sessions), {}, []
-    for name in PRESET_NAMES:
-        own = of_agent(runs, name)
-        held = by_session(runs, own)
-        _report(f"{name}, by session", held)
-        if name in FOLDERS:
-            plotted[name] = billed = told_the_size([(run, preset) for run, preset in held if run.source == "logs"])
-            print(f"  Its {len(billed)} logs, told the size: {median_error(billed):.1%}, {total_error(billed):+.1%}.")
-            perfect, uncached = median_error(without_a_preset(own)), median_error(without_a_preset(own, cache=None))
-            print(f"  With no preset: {perfect:.1%} with a perfect cache, and {uncached:.0%} with none.")
-        if name == "tool-agent":
-            _report(f"{name}, by model", by_model(runs, own))
-        elif len(grouped(own, "person")) > 1:
-            held = by_person(runs, own)
-            _report(f"{name}, by person", held)
-            for person, theirs in grouped(own, "person").items():
-                share = told_nothing([(run, preset) for run, preset in held if run.person == person])[0]
-                print(f"  The range holds {share:.0%} of the {len(theirs)} of {person}.")
-            new_people += held
-            print(
-                "  Its shipped mean errs by {:+.0%}, or {:+.0%} by person.".format(*mean_errors(own, fit(name, runs)))
-            )
+    runs = all_runs(logs, sessions)
+    people = by_person(runs)
+    for title, held in people.items():
+        _report_people(title, held)
+    _report_under_way("All four, under way", [pair for held in people.values() for pair in held])
+    _report_a_developer(of_agent(runs, "claude-code"))
 
-    _report("All three, by person", new_people)
-    held = by_model(runs, [run for run in runs if not is_typical(run)])
-    _report("ProgramBench, by model", held)
-    shipped = fit("mini-swe-agent", runs)
-    _report("ProgramBench, nothing left out", [(run, shipped) for run, _ in held])
-    ratios = defaultdict(list)
-    for (run, _), (cost, bill) in zip(held, told_the_steps(held), strict=True):
-        ratios[run.person].append(cost / bill)
-    print("  Forecast over cost, by model:", ", ".join(f"{name} {median(r):.2f}" for name, r in sorted(ratios.items())))
-
-    for told, pairs in zip(("nothing", "the steps"), on_the_leaderboard(shipped), strict=True):
-        each = " ".join(f"{cost / published:.2f}" for cost, published in pairs)
-        print(f"SWE-bench's leaderboard, told {told}: {median_error(pairs):.0%}. Forecast over cost: {each}")
+    billed, support = (by_fifths(runs, name, "task") for name in ("mini-swe-agent", "support-agent"))
+    _report("mini-swe-agent, by task", billed)
+    shipped = Estimator("mini-swe-agent", presets()["mini-swe-agent"])
+    _report("  and on ProgramBench", [(run, shipped) for run in runs if run.source == "programbench"])
+    for told in (leaderboard.told_the_steps, leaderboard.told_nothing):
+        each = " ".join(f"{cost / published:.2f}" for cost, published in told(shipped))
+        print(f"  On the leaderboard, {told.__name__}: {median_error(told(shipped)):.0%}. Estimate over cost: {each}")
+    _report("tool-agent, by model", by_fifths(runs, "tool-agent", "model"))
+    _report("support-agent, by task", support)
+    print(f"  Its tokens, told the steps: {median_error(tokens_told_the_steps(support)):.1%}.")
 
     pairs = token_ratios(sessions)
     print(f"Tokens of {len(pairs)} pairs of models: median {median(pairs):.1f}, p90 {quantiles(pairs, n=10)[-1]:.1f}.")
     for name in FOLDERS:
         shares = coverages(logs, name, 20)
         print(f"{name}, calibrated: p10 to p90 holds {mean(shares):.0%} ({min(shares):.0%} to {max(shares):.0%}).")
-    picture.write_text(plot(plotted), "utf-8")
+    picture.write_text(plot({title: told_the_steps(held) for title, held in people.items()}), "utf-8")
 
 
 if __name__ == "__main__":

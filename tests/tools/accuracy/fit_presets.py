@@ -1,296 +1,340 @@
 """Fit the presets: `python -m tests.tools.accuracy.fit_presets LOGS SESSIONS` rewrites presets.json."""
 
-import functools
 import sys
-from collections import defaultdict
+from bisect import bisect_left
 from decimal import Decimal
 from math import exp, hypot, log, sqrt
-from operator import attrgetter
 from pathlib import Path
-from statistics import NormalDist, fmean, geometric_mean, linear_regression, median, median_low, quantiles
+from statistics import NormalDist, fmean, geometric_mean, median
 from typing import get_args
+from unittest import mock
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from loopcost.core.money import rounded, to_json
 from loopcost.operations.estimate import estimate
-from loopcost.scenario.model_kinds import FAMILIES, MAKERS, OTHER, SELLERS
-from loopcost.scenario.presets import PRESETS_FILE, Preset, growth_at, with_preset
+from loopcost.scenario.model_kinds import FAMILIES, MAKERS, OTHER, SELLERS, WINDOWS
+from loopcost.scenario.presets import PRESETS_FILE, Preset, presets
 from loopcost.scenario.schema import Cache, PresetName, Scenario, Session
-from tests.tools.accuracy.leaderboard import DAY, LEADERBOARD
-from tests.tools.accuracy.people import new_person
-from tests.tools.accuracy.runs import all_runs, model_kind
+from tests.tools.accuracy import leaderboard, sizes
+from tests.tools.accuracy.people import Sample, has_enough_people, mean_over_people, variances
+from tests.tools.accuracy.runs import CURRENT, DAY, PEOPLES_AGENTS, all_runs, generation, grouped, tariff
 from tests.tools.accuracy.samples import PRICES
 
 PRESET_NAMES = get_args(PresetName)
+_ALL_FAMILIES = (*FAMILIES, OTHER)
+_LATEST = "claude-5-and-later"
 _FEWEST_RUNS = 5  # An agent's own figure for a family of models needs this many.
-PEOPLES_PRESETS = ("claude-code", "codex", "opencode")
-_PEOPLES_AGENTS = (*PEOPLES_PRESETS, "gemini-cli", "pi")  # The other agents' runs are benchmarks.
 _DECILE = NormalDist().inv_cdf(0.9)  # In standard deviations.
+_COMPACTS_AT = Decimal("0.83")  # In the data, Claude Code compacts at 166,000 tokens of a window of 200,000.
 
 
-def grouped(runs, *fields):
-    groups = defaultdict(list)
-    key = attrgetter(*fields)
-    for run in runs:
-        groups[key(run)].append(run)
-    return groups
+class Estimator:
+    """The product's own estimates, with a fitted preset in place of the one that is shipped."""
+
+    def __init__(self, name, preset):
+        self.name, self.preset, self._known = name, preset, {}
+
+    def of(self, model, *, day=DAY, volume=None, **told):
+        scenario = Scenario(model=model, session=Session(preset=self.name, **told), volume=volume, at=day)
+        if scenario not in self._known:
+            with mock.patch.dict(presets(), {self.name: self.preset}):
+                self._known[scenario] = estimate(scenario, PRICES)
+        return self._known[scenario]
+
+    def of_run(self, run, **told):
+        """Every estimate of a run is told the lifetime of its cache, or that it was priced with none."""
+        return self.of(run.model, cache=Cache(ttl_seconds=run.ttl_seconds) if run.is_cached else None, **told)
+
+    def told_the_steps(self, run):
+        return self.of_run(run, steps=run.steps).cost
+
+    def told_the_size(self, run):
+        added = sizes.mean_growth(run)
+        return self.of_run(
+            run,
+            steps=run.steps,
+            initial_tokens=max(run.calls[0].prompt - added, 0),
+            added_tokens_per_step=added,
+            output_tokens_per_step=round(fmean(call.output for call in run.calls)),
+        ).cost
 
 
-def is_typical(run):
-    """ProgramBench's tasks are far longer than mini-swe-agent's usual ones, so they give no steps and no sizes."""
-    return run.source != "programbench"
+class Benchmarks:
+    """What the runs that are no person's say about each family of models, and about each kind of cache."""
+
+    def __init__(self, runs):
+        runs = [run for run in runs if not run.person and run.agent != "support-agent"]
+        cells = grouped((run for run in runs if run.output), "agent", "generation")
+        self._outputs = {cell: _over_models(seen) for cell, seen in cells.items() if len(seen) >= _FEWEST_RUNS}
+        # An output is taken as its agent's level times its family's. They are least squares on logarithms, by turns.
+        outputs, levels = self._outputs.items(), {family: 1 for _, family in self._outputs}
+        for _ in range(20):
+            agents = {a: geometric_mean(v / levels[f] for (b, f), v in outputs if b == a) for (a, _), _ in outputs}
+            levels = {f: geometric_mean(v / agents[a] for (a, g), v in outputs if g == f) for f in levels}
+        self._agents, self._levels = agents, levels
+        self._reasoned = [run for run in runs if run.source == "calls" and run.reasoning]
+        self._hit_rates = {
+            cell: median(_hit_rate(Sample(own)) for own in grouped(seen, "model").values())
+            for cell, seen in grouped((run for run in runs if run.could_read), "agent", "kind.cache").items()
+            if len(seen) >= _FEWEST_RUNS
+        }
+
+    def level(self, family):
+        """How much a family writes, against the others."""
+        return self._levels[generation(family)]
+
+    def output(self, agent, family):
+        return self._outputs.get((agent, generation(family))) or self._agents[agent] * self.level(family)
+
+    def reasoning_share(self, family):
+        """Claude does not report its thinking apart, so that stays in its reply."""
+        if family.startswith("claude"):
+            return 0
+        own = [run for run in self._reasoned if run.kind.family == family]
+        return median(run.reasoning / run.output for run in (own if len(own) >= _FEWEST_RUNS else self._reasoned))
+
+    def hit_rate(self, agent, cache):
+        """The agent's own on this cache, or else other agents' on it, or else that of every cache but Claude's."""
+        others = [rate for (_, kind), rate in self._hit_rates.items() if kind == cache]
+        implicit = [rate for (_, kind), rate in self._hit_rates.items() if kind != "claude"]
+        return self._hit_rates.get((agent, cache)) or median(others or implicit)
 
 
 def of_agent(runs, name):
-    return [run for run in runs if run.agent == name and is_typical(run)]
+    """ProgramBench's tasks are far longer than mini-swe-agent's usual ones, so they give it nothing but its output."""
+    return [run for run in runs if run.agent == name and run.source != "programbench"]
 
 
-def forecast(run, preset, told):
-    """The estimate of a run from a preset, when the caller states `told`."""
-    return _estimate(run.model, run.day, with_preset(told, preset.on(run.kind)))
+def fit(name, runs, benchmarks):
+    own = of_agent(runs, name)
+    if name in PEOPLES_AGENTS:
+        return _of_people(name, own, [run for run in runs if run.person], benchmarks)
+    fit_benchmark = {"mini-swe-agent": _mini_swe_agent, "support-agent": _support_agent, "tool-agent": _tool_agent}
+    return fit_benchmark[name](name, own, benchmarks)
 
 
-def told_steps(run):
-    return Session(steps=run.steps, cache=Cache(ttl_seconds=run.ttl_seconds))
-
-
-def guessed(run, preset):
-    """The range of a run, told nothing of its size."""
-    return forecast(run, preset, Session(cache=Cache(ttl_seconds=run.ttl_seconds))).range
-
-
-def on_entry(entry, preset, told):
-    """The estimate of a task on a model of the leaderboard."""
-    return _estimate(entry.model, DAY, with_preset(told, preset.on(model_kind(entry.model))))
-
-
-def over_forecast(run, preset):
-    """A run's bill over its forecast, told the steps."""
-    return run.bill / forecast(run, preset, told_steps(run)).cost
-
-
-@functools.cache
-def _estimate(model, day, session):
-    return estimate(Scenario(model=model, session=session, at=day), PRICES)
-
-
-def fit(name, runs):
-    """One preset, with a range for a person or a model that its runs do not include."""
-    if name in PEOPLES_PRESETS:
-        return _for_a_new_person(name, runs)
-    preset = _as_sampled(name, runs)
-    return _for_untried_models(preset, of_agent(runs, name)) if name == "mini-swe-agent" else preset
-
-
-def _for_a_new_person(name, runs):
-    steps = _logs_by_person(runs, _PEOPLES_AGENTS, lambda run: run.steps)
-    presets = {
-        agent: _with_steps(_as_sampled(agent, runs), new_person(agent, steps, shrunk=True)) for agent in PEOPLES_PRESETS
-    }
-    sizes = _logs_by_person(runs, PEOPLES_PRESETS, lambda run: over_forecast(run, presets[run.agent]))
-    costs = _logs_by_person(runs, PEOPLES_PRESETS, lambda run: run.bill / guessed(run, presets[run.agent]).p50)
-    of_sizes, of_costs = (_DECILE * sqrt(new_person(name, logs, shrunk=False).variance) for logs in (sizes, costs))
-    # People with longer sessions may have larger ones too, so the sizes take what the steps leave of the cost's width.
-    preset = presets[name]
-    ranges = [guessed(run, preset) for run in of_agent(runs, name)]
-    of_steps = fmean(log(each.p90 / each.p10) / 2 for each in ranges)
-    rest = sqrt(max(of_costs**2 - of_steps**2, 0))
-    agent = replace(preset.agent, size_spread=_decimal(exp(rest), 1))
-    return replace(preset, agent=agent, size_spread_with_stated_range=_decimal(exp(of_sizes), 1))
-
-
-def _logs_by_person(runs, agents, measure):
-    people = {agent: grouped(of_agent(runs, agent), "person").values() for agent in agents}
-    return {agent: [[log(measure(run)) for run in own] for own in people[agent]] for agent in agents if people[agent]}
-
-
-def _with_steps(preset, log_steps):
-    """The preset with these steps, and as yet no spread of sizes."""
-    width = _DECILE * sqrt(log_steps.variance)
-    few, steps, many = (max(round(exp(log_steps.centre + distance)), 1) for distance in (-width, 0, width))
-
-    def moved(session):
-        """Growth moves along its taper to the new median, so a forecast that is told the steps stays as it was."""
-        added = growth_at(steps, replace(preset.agent, added_tokens_per_step=session.added_tokens_per_step))
-        return replace(session, added_tokens_per_step=added)
-
-    agent = replace(moved(preset.agent), steps=steps, steps_range=(few, many), size_spread=None)
-    return replace(preset, agent=agent, families={family: moved(own) for family, own in preset.families.items()})
-
-
-def _for_untried_models(preset, typical):
-    """A family that never ran the usual tasks gets a wider range, by how far the mean misses the leaderboard."""
-    tried = {run.kind.family for run in typical}
-    miss = sqrt(fmean(log(on_entry(entry, preset, Session()).range.mean / entry.cost) ** 2 for entry in LEADERBOARD))
-    wider = _decimal(exp(hypot(log(preset.agent.size_spread), _DECILE * miss)), 1)
-    families = {
-        family: own if family in tried else replace(own, size_spread=wider) for family, own in preset.families.items()
-    }
-    measured_on = tuple(family for family in preset.measured_on if family in tried)
-    return _shared_once(replace(preset, families=families, measured_on=measured_on))
-
-
-def _as_sampled(name, runs):
-    """One preset, from its own agent's runs. Other agents' runs fill in the models that it was not seen on."""
-    own = [run for run in runs if run.agent == name]
-    typical = [run for run in own if is_typical(run)]
-    by_family = grouped(own, "kind.family")
-    rates, outputs = _hit_rates_by_agent(runs), _inferred_outputs(name, runs)
+def _of_people(name, own, everyone, benchmarks):
+    whole = Sample(own)
+    agent = Session(
+        cache=Cache(warm_tokens=round(whole.mean(lambda run: run.calls[0].cache_read))),
+        seconds_per_step=sizes.seconds_per_step(whole),
+        **sizes.pauses(whole if has_enough_people(own) else Sample(everyone)),
+    )
+    hit_rates = _hit_rates(name, benchmarks)
+    for cache, seen in grouped(own, "kind.cache").items():
+        if cache != OTHER and len(seen) >= _FEWEST_RUNS:
+            rate = _hit_rate(Sample(seen))
+            hit_rates[cache] = _decimal(rate if has_enough_people(seen) else fmean([rate, hit_rates[cache]]), 3)
     preset = Preset(
-        agent=_sizes(typical),
-        families={family: _writing(output, family, runs) for family, output in outputs.items()},
-        hit_rates={cache: _hit_rate(name, cache, rates) for cache in (*MAKERS, *SELLERS, OTHER)},
-        measured_on=tuple(family for family in FAMILIES if len(by_family[family]) >= _FEWEST_RUNS),
-    )
-    # "Other" is many makers' models, so what one of them did says little about the rest.
-    evidence = [seen for family in FAMILIES if (seen := _best_evidence(by_family[family]))]
-    preset = _with_families(preset, [seen for seen in evidence if is_typical(seen[0])], runs)
-    preset = _with_taper(replace(preset, hit_rates=preset.hit_rates | _own_hit_rates(typical, preset)), typical)
-    preset = _shared_once(_with_families(preset, [seen for seen in evidence if not is_typical(seen[0])], runs))
-    low, high = _deciles([float(over_forecast(run, preset)) for run in typical])
-    return replace(preset, agent=replace(preset.agent, size_spread=_decimal(sqrt(high / low), 1)))
-
-
-def _with_families(preset, evidence, runs):
-    measured = {seen[0].kind.family: _measured(seen, runs) for seen in evidence}
-    return replace(preset, families=preset.families | measured)
-
-
-def _with_taper(preset, typical):
-    """The taper that errs least, told the steps. It stands in for the compaction of long sessions too."""
-    if not any(run.detail for run in typical):
-        return preset
-    tapers = [Decimal(tenths) / 10 or None for tenths in range(10)]
-    return min(
-        (replace(preset, agent=replace(preset.agent, growth_taper=taper)) for taper in tapers),
-        key=lambda tried: sum(abs(log(over_forecast(run, tried))) for run in typical),
+        agent=agent, families={}, hit_rates=hit_rates, measured_on=_measured_on(own), compacts_at=_COMPACTS_AT
     )
 
+    # Only Claude Code has enough people to tell generations apart. Every family but the old one takes the latest.
+    latest, families = own, {}
+    if name == "claude-code":
+        by_generation = grouped(own, "generation")
+        latest = by_generation[CURRENT]
+        families = {"claude": _on_each_family(name, preset, by_generation["claude"], everyone, benchmarks)["claude"]}
+    preset = replace(preset, families=_on_each_family(name, preset, latest, everyone, benchmarks) | families)
 
-def _best_evidence(runs):
-    seen = [run for run in runs if run.output]
-    typical = [run for run in seen if is_typical(run)]
-    return next((runs for runs in (typical, seen) if len(runs) >= _FEWEST_RUNS), None)
-
-
-def _measured(seen, runs):
-    """What a family did under this agent. Its growth differs from the agent's only if it ran on other makers' too."""
-    family, cache = seen[0].kind.family, seen[0].kind.cache
-    session = _writing(_output(seen), family, runs)
-    details = [run.detail for run in seen if run.detail]
-    on_others = [run for run in runs if run.agent == seen[0].agent and run.detail and run.kind.cache != cache]
-    if details and len(on_others) >= _FEWEST_RUNS:
-        return replace(session, added_tokens_per_step=median_low(d.size.added_tokens_per_step for d in details))
-    return session
+    differ = variances([_log_costs(seen) for seen in grouped(everyone, "agent", "generation").values()])
+    doubt = _spread(differ.of_centre(_log_costs(latest)))
+    agent = replace(agent, size_spread=_together(_size_spread(name, preset, own), doubt))
+    return _tidied(replace(preset, agent=agent), people_spread=_spread(differ.habit), doubt=doubt)
 
 
-def _shared_once(preset):
-    """A field is the agent's, or else every family's own. A comparison then knows what to leave open."""
-    fields = ("added_tokens_per_step", "size_spread")
-    varying = [name for name in fields if any(getattr(session, name) for session in preset.families.values())]
-    # A stated growth switches the spread off, so an echo that leaves the spread open must leave the growth open too.
-    varying = list(fields) if "size_spread" in varying else varying
+def _on_each_family(name, preset, runs, everyone, benchmarks):
+    """The sessions of one generation, with the top of their range set so that they cost what a person's do."""
+    work = _Measured(Sample(runs), benchmarks)
+    context = sizes.compaction(runs, everyone, int(WINDOWS[-1] * _COMPACTS_AT))
+    # The first prompt grew again with Claude 5, so each family of Claude has its own, and the rest take the latest.
+    claudes = grouped(runs, "kind.family") if runs[0].generation == CURRENT else {}
+    first_prompts = {family: sizes.first_prompt(Sample(seen)) for family, seen in claudes.items()}
     families = {
-        family: replace(session, **{name: getattr(session, name) or getattr(preset.agent, name) for name in varying})
-        for family, session in preset.families.items()
+        family: replace(work.on(family, first_prompts.get(family, first_prompts.get(_LATEST))), context=context)
+        for family in _ALL_FAMILIES
     }
-    return replace(preset, agent=replace(preset.agent, **dict.fromkeys(varying)), families=families)
+    few, usual = families[OTHER].steps_range[0], families[OTHER].steps
+
+    def up_to(many):
+        return {family: replace(session, steps_range=(few, many)) for family, session in families.items()}
+
+    def is_enough(many):
+        estimator = Estimator(name, replace(preset, families=up_to(many)))
+        expected = {key: estimator.of_run(seen[0]).expected_cost for key, seen in alike.items()}
+        return mean_over_people(runs, lambda run: run.bill / expected[run.model, run.ttl_seconds]) <= 1
+
+    alike, tops = grouped(runs, "model", "ttl_seconds"), range(usual, 10 * usual)
+    return up_to(tops[bisect_left(tops, True, hi=len(tops) - 1, key=is_enough)])
 
 
-def _sizes(own):
-    few, many = _deciles([run.steps for run in own])
-    steps = Session(steps=median_low(run.steps for run in own), steps_range=(max(round(few), 1), round(many)))
-    details = [run.detail for run in own if run.detail]
-    if not details:
-        return _sizes_from_totals(own, steps)
-    return replace(
-        steps,
-        initial_tokens=median_low(d.size.initial_tokens for d in details),
-        added_tokens_per_step=median_low(d.size.added_tokens_per_step for d in details),
-        cache=Cache(warm_tokens=median_low(d.first_cache_read for d in details)),
-        seconds_per_step=median_low(d.seconds_per_step for d in details),
-        front_load=rounded(median(d.front_load for d in details), 2),
+def _log_costs(runs):
+    """Each person's sessions, with their costs counted in input tokens so that cheap and dear models compare."""
+    return [
+        [log(run.bill / tariff(run.model).rates[0].input_per_mtok) for run in own]
+        for own in grouped(runs, "person").values()
+    ]
+
+
+def _mini_swe_agent(name, own, benchmarks):
+    """Its sizes are the median run's, since a few runs read far more than the rest."""
+    sample, measured_on = Sample(own), _measured_on(own)
+    added, output = sample.median(sizes.mean_growth), sample.median(lambda run: run.output)
+    agent = Session(
+        initial_tokens=sample.median(lambda run: run.calls[0].prompt) - added,
+        tool_output_taper=sizes.growth(sample).taper,
+        cache=Cache(warm_tokens=0),
+        seconds_per_step=sizes.seconds_per_step(sample),
+        **sizes.steps(sample),
+    )
+    outputs = {family: output if family in measured_on else benchmarks.output(name, family) for family in _ALL_FAMILIES}
+    families = {
+        family: _step(added - output, outputs[family], benchmarks.reasoning_share(family)) for family in outputs
+    }
+    preset = Preset(agent=agent, families=families, hit_rates=_hit_rates(name, benchmarks), measured_on=measured_on)
+    preset = _adding_up_to_the_bills(name, preset, own)
+    misses = leaderboard.told_nothing(Estimator(name, preset))
+    doubt = _spread(fmean(log(cost / published) ** 2 for cost, published in misses))
+    # A family that never ran these tasks gets a wider range, by how far the preset misses the leaderboard.
+    spread = _size_spread(name, preset, own)
+    families = {
+        family: replace(session, size_spread=spread if family in measured_on else _together(spread, doubt))
+        for family, session in families.items()
+    }
+    return _tidied(replace(preset, families=families), doubt=doubt)
+
+
+def _adding_up_to_the_bills(name, preset, runs):
+    """The preset with the hit rate at which its estimates, told the size, add up to what was billed."""
+    cache = runs[0].kind.cache
+
+    def at(rate):
+        return replace(preset, hit_rates=preset.hit_rates | {cache: _decimal(rate, 3)})
+
+    least, most = (sum(map(Estimator(name, at(rate)).told_the_size, runs)) for rate in (1, 0.5))
+    return at(1 - (sum(run.bill for run in runs) - least) / (most - least) / 2)  # Cost is linear in the rate.
+
+
+def _support_agent(name, own, benchmarks):
+    """Claude counts the same policy and tools as more tokens, so its sizes are its own."""
+    by_maker = {maker: _Measured(Sample(seen), benchmarks) for maker, seen in grouped(own, "kind.cache").items()}
+    steps = sizes.steps(Sample(own))
+    families = {
+        family: by_maker["claude" if family.startswith("claude") else "gpt"].on(family, steps=steps)
+        for family in _ALL_FAMILIES
+    }
+    # Every conversation starts with the same policy and tools, so other conversations keep those in the cache.
+    agent = Session(cache=Cache(warm_tokens=min(session.initial_tokens for session in families.values())))
+    return _of_a_benchmark(name, own, agent, families, benchmarks)
+
+
+def _tool_agent(name, own, benchmarks):
+    steps = sizes.steps(Sample(own))
+    initial, added = sizes.from_totals(own, *steps["steps_range"])
+    tool_output = added - median(run.output for run in own)
+    families = {
+        family: _step(tool_output, benchmarks.output(name, family), benchmarks.reasoning_share(family))
+        for family in _ALL_FAMILIES
+    }
+    agent = Session(initial_tokens=initial, cache=Cache(warm_tokens=initial), **steps)
+    return _of_a_benchmark(name, own, agent, families, benchmarks)
+
+
+def _of_a_benchmark(name, own, agent, families, benchmarks):
+    """Its doubt is how far it misses the mean run of one model on one set of tasks."""
+    preset = Preset(
+        agent=agent, families=families, hit_rates=_hit_rates(name, benchmarks), measured_on=_measured_on(own)
+    )
+    estimator = Estimator(name, preset)
+    misses = [
+        fmean(run.bill for run in seen) / float(estimator.of_run(seen[0]).expected_cost)
+        for seen in grouped(own, "model", "source").values()
+    ]
+    agent = replace(agent, size_spread=_size_spread(name, preset, own))
+    return _tidied(replace(preset, agent=agent), doubt=_spread(fmean(log(miss) ** 2 for miss in misses)))
+
+
+class _Measured:
+    """The work of one sample's sessions, and the same work on any family of models."""
+
+    def __init__(self, sample, benchmarks):
+        self._benchmarks = benchmarks
+        self._steps, self._growth = sizes.steps(sample), sizes.growth(sample)
+        self._first_prompt, self._output = sizes.first_prompt(sample), sizes.output(sample)
+        self._level = sample.mean(lambda run: benchmarks.level(run.kind.family))
+        self._reasoning = sample.mean(lambda run: run.output and run.reasoning / run.output)
+        self._families = {run.kind.family for run in sample.runs}
+
+    def on(self, family, first_prompt=None, *, steps=None):
+        steps = steps or self._steps
+        share = self._reasoning if self._families == {family} else self._benchmarks.reasoning_share(family)
+        output = self._output * self._benchmarks.level(family) / self._level
+        return replace(
+            _step(self._growth.tool_output(steps["steps"]), output, share),
+            initial_tokens=round((first_prompt or self._first_prompt) - self._growth.first_step),
+            tool_output_taper=self._growth.taper or None,
+            **steps,
+        )
+
+
+def _step(tool_output, output, reasoning_share):
+    reasoning = round(output * reasoning_share)
+    return Session(
+        added_tokens_per_step=round(tool_output) + round(output),
+        output_tokens_per_step=round(output) - reasoning,
+        reasoning_tokens_per_step=reasoning,
     )
 
 
-def _sizes_from_totals(own, steps):
-    """A run's mean prompt is `initial + added × (steps + 1) / 2`. Runs of a benchmark share their initial prompt."""
-    few, many = steps.steps_range
-    usual = {count: runs for count, runs in grouped(own, "steps").items() if few <= count <= many}
-    mean_prompts = [median(run.prompt / count for run in runs) for count, runs in usual.items()]
-    added, initial = map(round, linear_regression([(count + 1) / 2 for count in usual], mean_prompts))
-    return replace(steps, initial_tokens=initial, added_tokens_per_step=added, cache=Cache(warm_tokens=initial))
+def _size_spread(name, preset, runs):
+    """How far sessions with the same steps lie from their median."""
+    estimator = Estimator(name, preset)
+    low, high = Sample(runs).quantiles(lambda run: run.bill / estimator.told_the_steps(run), 0.1, 0.9)
+    return _decimal(sqrt(high / low), 1)
 
 
-def _hit_rates_by_agent(runs):
-    """For each agent and kind of cache: the tokens read, over those that a cache with no misses would read."""
-    cells = grouped((run for run in runs if run.could_read), "agent", "kind.cache")
-    return {
-        cell: _over_models(seen, lambda rs: sum(r.cache_read for r in rs) / sum(r.could_read for r in rs), median)
-        for cell, seen in cells.items()
-        if len(seen) >= _FEWEST_RUNS
-    }
+def _together(*spreads):
+    """On a logarithmic scale, independent spreads add in squares."""
+    return _decimal(exp(hypot(*map(log, spreads))), 1)
 
 
-def _hit_rate(name, cache, rates):
-    """The agent's own on this cache, or else other agents' on it, or else that of every cache but Claude's."""
-    others = [rate for (_, kind), rate in rates.items() if kind == cache]
-    implicit = [rate for (_, kind), rate in rates.items() if kind != "claude"]
-    return _decimal(min(rates.get((name, cache)) or median(others or implicit), 1), 3)
+def _tidied(preset, **more):
+    """A field is the agent's, or else every family's own. A comparison then knows what to leave open."""
+    agent, families = preset.agent, preset.families
+    for name, of_agent in asdict(preset.agent).items():
+        values = {family: getattr(own, name) for family, own in families.items()}
+        blank = getattr(Session(), name)
+        values = {family: of_agent if value == blank else value for family, value in values.items()}
+        is_shared = len(set(values.values())) == 1
+        agent = replace(agent, **{name: values[OTHER] if is_shared else blank})
+        families = {f: replace(own, **{name: blank if is_shared else values[f]}) for f, own in families.items()}
+    return replace(preset, agent=agent, families=families, **more)
 
 
-def _own_hit_rates(typical, preset):
-    """Where an agent's logs have bills: the rate at which the forecasts, told the size, add up to them."""
-    rates = {}
-    for cache, runs in grouped((run for run in typical if run.detail and run.source == "logs"), "kind.cache").items():
-        if len(runs) >= _FEWEST_RUNS:
-            every_hit, half = (replace(preset, hit_rates={cache: rate}) for rate in (Decimal(1), Decimal("0.5")))
-            least, most = (sum(forecast(run, p, run.detail.size).cost for run in runs) for p in (every_hit, half))
-            misses = (sum(run.detail.bill for run in runs) - least) / (most - least) / 2  # Cost is linear in the rate.
-            rates[cache] = _decimal(1 - max(misses, 0), 3)
-    return rates
+def _measured_on(runs):
+    """The "other" family is many makers' models, so what one of them did says little about the rest."""
+    by_family = grouped(runs, "kind.family")
+    return tuple(family for family in FAMILIES if len(by_family[family]) >= _FEWEST_RUNS)
 
 
-def _inferred_outputs(name, runs):
-    """Each family's output under this agent, as the agent's level times the family's.
-
-    The levels are least squares on logarithms, found by turns.
-    """
-    cells = grouped((run for run in runs if run.output), "agent", "kind.family")
-    outputs = {cell: _output(seen) for cell, seen in cells.items() if len(seen) >= _FEWEST_RUNS or cell[0] == name}
-    families = {family: 1 for _, family in outputs}
-    for _ in range(20):
-        agents = {a: geometric_mean(v / families[f] for (b, f), v in outputs.items() if b == a) for a, _ in outputs}
-        families = {f: geometric_mean(v / agents[a] for (a, g), v in outputs.items() if g == f) for f in families}
-    return {family: agents[name] * families[family] for family in (*FAMILIES, OTHER)}
+def _hit_rates(name, benchmarks):
+    return {cache: _decimal(min(benchmarks.hit_rate(name, cache), 1), 3) for cache in (*MAKERS, *SELLERS, OTHER)}
 
 
-def _output(runs):
-    return _over_models(runs, lambda runs: median(run.output for run in runs))
+def _hit_rate(sample):
+    return sample.ratio(lambda run: run.cache_read, lambda run: run.could_read)
 
 
-def _writing(output, family, runs):
-    """Split a step's output by the share of reasoning that the family's calls report, or else that all calls do.
-
-    Claude's API counts thinking inside its output, and sends it again with the history, so it stays in the reply.
-    """
-    reported = [run for run in runs if run.source == "calls" and run.detail and run.detail.reasoning]
-    own = [run for run in reported if run.kind.family == family]
-    share = median(run.detail.reasoning / run.output for run in (own if len(own) >= _FEWEST_RUNS else reported))
-    reasoning = 0 if family.startswith("claude") else round(output * share)
-    return Session(output_tokens_per_step=round(output) - reasoning, reasoning_tokens_per_step=reasoning)
-
-
-def _over_models(runs, measure, middle=geometric_mean):
+def _over_models(runs):
     """Each model has one vote, however many runs it has."""
-    return middle([measure(own) for own in grouped(runs, "model").values()])
+    return geometric_mean(median(run.output for run in own) for own in grouped(runs, "model").values())
 
 
-def _deciles(values):
-    cuts = quantiles(values, n=10)
-    return cuts[0], cuts[-1]
+def _spread(log_variance):
+    """A 90th percentile over the median."""
+    return _decimal(exp(_DECILE * sqrt(log_variance)), 1)
 
 
 def _decimal(value, places):
@@ -298,8 +342,9 @@ def _decimal(value, places):
 
 
 def fitted_file(logs, sessions):
-    presets = {name: fit(name, all_runs(logs, sessions)) for name in PRESET_NAMES}
-    return msgspec.json.format(to_json(presets)) + b"\n"
+    runs = all_runs(logs, sessions)
+    benchmarks = Benchmarks(runs)
+    return msgspec.json.format(to_json({name: fit(name, runs, benchmarks) for name in PRESET_NAMES})) + b"\n"
 
 
 if __name__ == "__main__":

@@ -29,3 +29,12 @@ LEADERBOARD = (
     Entry(model="openai:gpt-5-nano", steps=39.8, cost=Decimal("0.0381")),
     Entry(model="openai:o4-mini", steps=23.3, cost=Decimal("0.210")),
 )
+
+
+def told_nothing(estimator):
+    """(estimate, published cost) for each model."""
+    return [(estimator.of(entry.model, day=DAY).expected_cost, entry.cost) for entry in LEADERBOARD]
+
+
+def told_the_steps(estimator):
+    return [(estimator.of(entry.model, day=DAY, steps=round(entry.steps)).cost, entry.cost) for entry in LEADERBOARD]

@@ -2,34 +2,34 @@
 
 import csv
 import functools
+import gzip
 import re
 from collections import Counter, defaultdict
-from datetime import UTC, datetime
+from datetime import date
 from decimal import Decimal
 from itertools import pairwise
-from statistics import median_low
+from operator import attrgetter
+from statistics import fmean, median_low
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from loopcost.core.meters import Usage
 from loopcost.costing.caching import cache_policy
-from loopcost.costing.logged.doubts import has_placeholder_output
-from loopcost.logs.calls import Call
-from loopcost.logs.histories import continues, gaps
-from loopcost.operations.calibrate.shape import bend_of
+from loopcost.costing.planned.streams import model_kind
 from loopcost.prices.cache_rules import HOUR
 from loopcost.prices.charges import price, price_call, total
 from loopcost.prices.tariff import Tariff
-from loopcost.scenario.model_kinds import ModelKind, kind_of
-from loopcost.scenario.schema import Cache, Session
+from loopcost.scenario.model_kinds import ModelKind
+from loopcost.scenario.schema import Cache
 from loopcost.simulation.prompts import Prompts, meter
-from tests.tools.accuracy.samples import FOLDERS, PRICES, expected_rows, model_of, read
+from tests.tools.accuracy.samples import BILLED_MODEL, FOLDERS, PRICES, expected_rows, read
 
-# The tables date few of their runs. They are priced on this day, before the price of gpt-5.6-sol fell.
-_DAY_OF_THE_TABLES = "2026-08-01"
+PEOPLES_AGENTS = ("claude-code", "codex", "opencode")
+CURRENT = "claude-4.7-and-later"
+# Every run and every estimate is priced on this day, before the price of gpt-5.6-sol fell.
+DAY = "2026-08-01"
 _AGENTS = {"mini-swe-agent@programbench": "mini-swe-agent", "apiflow": "tool-agent"}
-_WEEK = 7 * 86400
 # How the tables spell a model, and how the catalog does. Each rule is applied in turn.
 _SPELLINGS = (
     (r"^(fireworks/)?accounts/fireworks/models/", "fireworks:"),
@@ -42,167 +42,190 @@ _SPELLINGS = (
 )
 
 
-class Detail(Struct, frozen=True, kw_only=True):
-    """What only a list of calls tells, about the main agent of a session that was never compacted."""
-
-    size: Session  # What a forecast that is told the size is told.
-    bill: Decimal
-    front_load: Decimal
-    first_cache_read: int
-    seconds_per_step: int | None
-    reasoning: int  # A step's, where the source reports it.
+class Step(Struct, frozen=True, kw_only=True, gc=False):
+    model: str
+    at: int
+    prompt: int
+    cache_read: int
+    output: int  # With the reasoning.
+    reasoning: int
+    cost: Decimal
+    written_for_an_hour: int  # Less what was written for five minutes.
+    output_is_placeholder: bool
+    after_compaction: bool
 
 
 class Run(Struct, frozen=True, kw_only=True, eq=False):
+    """One session of a main agent."""
+
     source: str  # The set that it comes from.
     agent: str
-    person: str
+    person: str | None = None  # A benchmark has no people.
+    task: str | None = None
     model: str
     kind: ModelKind
-    day: str
     steps: int  # 0 where the source does not tell.
-    output: int | None  # A step's, with its reasoning.
-    prompt: int = 0  # Of all its calls.
-    cache_read: int = 0
+    output: float | None  # A step's, with its reasoning. None where the counts are placeholders.
+    reasoning: float = 0
+    prompt: int  # Of all its calls.
+    cache_read: int
     could_read: int = 0  # What a cache that never missed would have read. 0 where that cannot be known.
-    bill: Decimal | None = None  # Of the whole session, with its subagents.
+    bill: Decimal
     ttl_seconds: int | None = None
-    detail: Detail | None = None
+    calls: tuple[Step, ...] = ()  # Empty where the source has only totals.
+    subagents_bill: Decimal = Decimal(0)  # Of those whose calls were logged.
+    subagents_started: int = 0
+    is_cut: bool = False  # It went on after its last logged call.
+    is_cached: bool = True
+
+    @property
+    def generation(self):
+        return generation(self.kind.family)
+
+
+def generation(family):
+    """Claude 4.7 and later share a tokenizer, and count as one generation."""
+    return CURRENT if family in ("claude-4.7", "claude-5-and-later") else family
+
+
+def grouped(runs, *fields):
+    groups = defaultdict(list)
+    key = attrgetter(*fields)
+    for run in runs:
+        groups[key(run)].append(run)
+    return groups
 
 
 @functools.cache
-def tariff(model, day) -> Tariff:
-    return PRICES.catalog.find(model).tariff(datetime.fromisoformat(day).date())
+def tariff(model) -> Tariff:
+    return PRICES.catalog.find(model).tariff(date.fromisoformat(DAY))
 
 
 @functools.cache
 def all_runs(logs, sessions):
     """Runs on a model that the catalog does not list are left out."""
-    totals = _with_could_read(list(_from_totals(sessions / "totals.tsv")))
-    return [*_from_logs(logs), *_from_calls(sessions / "calls.tsv"), *totals]
+    return [
+        *_from_people(sessions / "people.tsv.gz"),
+        *_from_billed_logs(logs),
+        *_from_support(sessions / "support.tsv"),
+        *_from_calls(sessions / "calls.tsv"),
+        *_with_could_read(list(_from_totals(sessions / "totals.tsv"))),
+    ]
 
 
-def _from_logs(logs):
-    for agent, folder in FOLDERS.items():
-        for row in expected_rows(logs, folder):
-            with read(logs / row["path"]) as ledger:
-                (session,) = ledger.sessions()
-            calls = [replace(call, model=model_of(row) or call.model) for call in session.calls]
-            day = datetime.fromtimestamp(calls[0].at, UTC).date().isoformat()
-            owner = row["repository"].partition("/")[0]
-            run = _run(calls, session.compacted, source="logs", agent=agent, person=owner, day=day)
-            bill = Decimal(row["cost_usd"])
-            has_subagents = any(call.thread for call in calls)
-            detail = run.detail if has_subagents or not run.detail else replace(run.detail, bill=bill)
-            yield replace(run, bill=bill, detail=detail, output=None if has_placeholder_output(session) else run.output)
+def _from_people(path):
+    for rows in _sessions(path):
+        if main := [_step(row) for row in rows if row["thread"] == "main"]:
+            yield _run(
+                main,
+                source="people",
+                agent=rows[0]["agent"],
+                person=rows[0]["person"],
+                subagents_bill=sum(_step(row).cost for row in rows if row["thread"] != "main"),
+                subagents_started=sum(int(row["subagents_started"]) for row in rows),
+                is_cut=rows[0]["session_is_cut"] == "1",
+            )
+
+
+def _from_billed_logs(logs):
+    for row in expected_rows(logs, FOLDERS["mini-swe-agent"]):
+        with read(logs / row["path"]) as ledger:
+            (session,) = ledger.sessions()
+        calls = [_step(asdict(call) | {"model": BILLED_MODEL, "time": call.at}) for call in session.calls]
+        run = _run(calls, source="billed", agent="mini-swe-agent", task=row["path"])
+        yield replace(run, bill=Decimal(row["cost_usd"]))
+
+
+def _from_support(path):
+    """The table says nothing of the cache, so these runs are priced with none."""
+    for rows in _sessions(path):
+        calls = [_step(row | {"input": row["prompt_tokens"]}) for row in rows]
+        run = _run(calls, source=rows[0]["domain"], agent="support-agent", task=rows[0]["task"])
+        yield replace(run, could_read=0, is_cached=False)
 
 
 def _from_calls(path):
-    by_session = defaultdict(list)
-    for row in _rows(path):
-        by_session[row["agent"], row["session"]].append(_call(row))
-    # The table names no people. Sessions of one agent with less than a week between them count as one person's.
-    person, last = 0, (None, 0)
-    for (agent, _), calls in sorted(by_session.items(), key=lambda item: (item[0][0], item[1][0].at or 0)):
-        started = calls[0].at or 0
-        person += agent != last[0] or started - last[1] > _WEEK
-        last = (agent, started)
-        if len(calls) > 1 and all(call.model for call in calls):
-            compacted = not all(map(continues, calls, calls[1:]))
-            yield _run(calls, compacted, source="calls", agent=agent, person=f"person {person}", day=_DAY_OF_THE_TABLES)
+    """The sessions of people's agents are left out, since the table of people has many of them."""
+    for rows in _sessions(path):
+        if rows[0]["agent"] not in PEOPLES_AGENTS and len(rows) > 1:
+            yield _run([_step(row) for row in rows], source="calls", agent=rows[0]["agent"])
 
 
-def _call(row):
-    counts = {name: int(row[name] or 0) for name in ("input", "cache_read", "cache_write", "output", "reasoning")}
-    return Call(
-        session=row["session"],
-        thread="",
-        key=None,
-        family="",
-        at=int(row["time"]) if row["time"] else None,
-        model=_listed_as(row["model"]),
-        service_tier="standard",
-        flags=0,
-        cache_write_1h=0,
-        web_searches=0,
-        **counts,
+def _step(row):
+    def count(column):
+        return int(row.get(column) or 0)
+
+    model, for_an_hour = _listed_as(row["model"]), count("cache_write_1h")
+    usage = Usage(
+        requests=1,
+        input=count("input"),
+        cache_read=count("cache_read"),
+        cache_write=count("cache_write") - for_an_hour,
+        cache_write_1h=for_an_hour,
+        output=count("output"),
     )
-
-
-def _run(calls, compacted, *, source, agent, person, day):
-    main = [call for call in calls if not call.thread]
-    model = PRICES.catalog.find(Counter(call.model for call in main).most_common(1)[0][0]).id
-    output = round(sum(call.output for call in main) / len(main))
-    ttl = HOUR if sum(call.cache_write_1h - call.cache_write for call in main) > 0 else None
-    detail = None
-    if not compacted:
-        added = round((main[-1].prompt - main[0].prompt) / (len(main) - 1))
-        detail = Detail(
-            size=Session(
-                steps=len(main),
-                initial_tokens=max(main[0].prompt - added, 0),
-                added_tokens_per_step=added,
-                output_tokens_per_step=output,
-                cache=Cache(ttl_seconds=ttl),
-            ),
-            bill=_bill(main, day),
-            front_load=bend_of(len(main), Decimal(sum(call.prompt for call in main)), main[0].prompt, main[-1].prompt),
-            first_cache_read=main[0].cache_read,
-            seconds_per_step=median_low(gaps(main)[1:]) if main[0].at else None,
-            reasoning=round(sum(call.reasoning for call in main) / len(main)),
-        )
-    pairs = [(before, call) for before, call in pairwise(main) if continues(before, call)]
-    return Run(
-        source=source,
-        agent=agent,
-        person=person,
+    return Step(
         model=model,
-        kind=model_kind(model),
-        day=day,
-        steps=len(calls),
-        output=output,
-        cache_read=sum(call.cache_read for _, call in pairs),
-        could_read=_could_read([min(before.prompt, call.prompt) for before, call in pairs], tariff(model, day)),
-        bill=_bill(calls, day),
-        ttl_seconds=ttl,
-        detail=detail,
+        at=count("time"),
+        prompt=usage.prompt,
+        cache_read=usage.cache_read,
+        output=usage.output,
+        reasoning=count("reasoning"),
+        cost=total(price_call(usage, tariff(model))),
+        written_for_an_hour=for_an_hour - usage.cache_write,
+        output_is_placeholder=bool(count("output_is_placeholder")),
+        after_compaction=bool(count("after_compaction")),
     )
 
 
-def _could_read(unchanged, on: Tariff):
-    """What the model's cache rule lets calls read of these unchanged prefixes."""
-    zeros = [0] * len(unchanged)
-    prompts = Prompts(tokens=unchanged, reusable=unchanged, gaps=zeros, output=zeros)
-    return sum(meter(prompts, cache_policy(Cache(), on, "session")).cache_read)
+def _run(calls, **fields):
+    model = Counter(call.model for call in calls).most_common(1)[0][0]
+    ttl = HOUR if sum(call.written_for_an_hour for call in calls) > 0 else None
+    has_output = sum(call.output_is_placeholder for call in calls) <= len(calls) / 10
+    could_read = _could_read(calls, cache_policy(Cache(ttl_seconds=ttl), tariff(model), "session"))
+    return Run(
+        model=model,
+        kind=model_kind(tariff(model)),
+        steps=len(calls),
+        output=fmean(call.output for call in calls if not call.output_is_placeholder) if has_output else None,
+        reasoning=fmean(call.reasoning for call in calls),
+        prompt=sum(call.prompt for call in calls),
+        cache_read=sum(call.cache_read for call, most in zip(calls[1:], could_read, strict=False) if most),
+        could_read=sum(could_read),
+        bill=sum(call.cost for call in calls),
+        ttl_seconds=ttl,
+        calls=tuple(calls),
+        **fields,
+    )
 
 
-def _bill(calls, day):
-    meters = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
-    usages = [(Usage(requests=1, **{name: getattr(call, name) for name in meters}), call.model) for call in calls]
-    return sum(total(price_call(usage, tariff(model, day))) for usage, model in usages)
+def _could_read(calls, policy):
+    """What the cache's rule lets each call after the first read. A prompt that has halved starts a new history."""
+    pairs = list(pairwise(calls))
+    unchanged = [min(before.prompt, call.prompt) if 2 * call.prompt > before.prompt else 0 for before, call in pairs]
+    gaps = [call.at - before.at for before, call in pairs]
+    return meter(Prompts(tokens=unchanged, reusable=unchanged, gaps=gaps, output=[0] * len(pairs)), policy).cache_read
 
 
 def _from_totals(path):
-    for row in _rows(path):
+    for row in rows_of(path):
         if not (model := _listed_as(row["model"])):
             continue
         names = ("calls", "prompt_tokens", "cache_read", "cache_write", "output")
         steps, prompt, cached, written, output = (int(row[name] or 0) for name in names)
         usage = Usage(input=prompt - cached - written, cache_read=cached, cache_write=written, output=output)
         agent, _, benchmark = row["agent"].partition("@")
-        at_list = total(price(usage, tariff(model, _DAY_OF_THE_TABLES), 0))
         yield Run(
             source=benchmark or agent,
             agent=_AGENTS.get(row["agent"], row["agent"]),
-            person=row["model"],  # A benchmark has no people. Each model or effort is one submission.
+            task=row["task"],
             model=model,
-            kind=model_kind(model),
-            day=_DAY_OF_THE_TABLES,
+            kind=model_kind(tariff(model)),
             steps=steps,
-            output=round(output / steps) if steps else None,
+            output=output / steps if steps else None,
             prompt=prompt,
             cache_read=cached,
-            bill=at_list if prompt else Decimal(row["cost_usd"]),
+            bill=total(price(usage, tariff(model), 0)) if prompt else Decimal(row["cost_usd"]),
         )
 
 
@@ -226,12 +249,13 @@ def _listed_as(name):
     return listing and listing.id
 
 
-@functools.cache
-def model_kind(name):
-    model = PRICES.catalog.find(name).model
-    return kind_of(model.provider, model.name, model.reasons)
+def _sessions(path):
+    by_session = defaultdict(list)
+    for row in rows_of(path):
+        by_session[row.get("agent"), row["session"]].append(row)
+    return [rows for rows in by_session.values() if all(_listed_as(row["model"]) for row in rows)]
 
 
-def _rows(path):
-    with path.open(newline="") as file:
+def rows_of(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t"))

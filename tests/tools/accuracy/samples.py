@@ -26,5 +26,5 @@ def read(*paths: Path):
     ledger = Ledger()
     for path in paths:
         for file in sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]:
-            ledger.add_file(str(file), [file.read_bytes()])
+            ledger.add_file(str(file), file)
     return ledger
