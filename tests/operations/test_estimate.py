@@ -142,3 +142,9 @@ def test_a_preset_fills_only_what_is_left_out():
 def test_a_preset_can_be_overridden_back_to_the_plain_arithmetic():
     answer = estimate(session={**SESSION, "preset": "codex", "cache": None, "tool_output_taper": 0})
     assert answer["cost"] == ask("estimate", **answer["scenario"])["cost"] == "8.4"
+
+
+@pytest.mark.parametrize(("initial", "warns"), [(1000, True), (20_000, False)])
+def test_an_assumed_cache_minimum_is_flagged_only_where_it_could_matter(initial, warns):
+    answer = ask("estimate", model="claude-sonnet-5-6", session=CACHED | {"initial_tokens": initial})
+    assert ("cache_rules_assumed" in codes(answer)) is warns

@@ -12,6 +12,7 @@ OVERFLOW = "context_window_exceeded"
 WINDOW_UNKNOWN = "context_window_unknown"
 CACHE_NOT_MODELLED = "cache_not_modelled"
 LARGE_PROMPT = 128_000  # Many models take no more.
+_LARGEST_CACHE_MINIMUM = 4096  # No seller is known to ask for more.
 EQUAL_TOKENS = CostWarning(
     code="equal_token_counts",
     message=(
@@ -30,6 +31,7 @@ class Footprint(Struct, frozen=True, kw_only=True):
     """
 
     subject: str  # The field that describes them, such as "subagents[0].session", or words, such as "the log".
+    smallest_prompt: int = 0
     largest_prompt: int = 0
     largest_output: int = 0
     steps: Prompts | None = None  # A session's prompts, so that a warning can name the step.
@@ -49,6 +51,7 @@ def merged(footprints: list[Footprint]) -> Footprint:
     """One footprint that earns the same warning codes as all of these."""
     return Footprint(
         subject="the scenario",
+        smallest_prompt=min((each.smallest_prompt for each in footprints), default=0),
         largest_prompt=max((each.largest_prompt for each in footprints), default=0),
         largest_output=max((each.largest_output for each in footprints), default=0),
         reads_cache=any(each.reads_cache for each in footprints),
@@ -124,7 +127,8 @@ def _check_cache(tariff: Tariff, calls: Footprint) -> Iterator[CostWarning]:
             "Another source says 2 times, so the real bill may be lower."
         )
         yield CostWarning(code="cache_price_disputed", message=message, model=tariff.id)
-    if calls.simulates_cache and rule.assumed:
+    is_moot = rule.assumed == ("minimum_tokens",) and calls.smallest_prompt >= _LARGEST_CACHE_MINIMUM
+    if calls.simulates_cache and rule.assumed and not is_moot:
         assumptions = {
             "lifetimes": f"a lifetime of {rule.lifetimes[0]:,} seconds unless you give one",
             "minimum_tokens": f"a minimum prompt of {rule.minimum_tokens:,} tokens",

@@ -20,6 +20,7 @@ from tests.support.aws import OFFLINE_AWS, http_api_event, moto_server, s3_clien
 from tests.support.scenarios import PRICES, SONNET, ask
 from tests.support.zips import unpacked_zips
 from tests.tools.benchmarks.log_speed import log_scaling, logs
+from tests.tools.benchmarks.status_line import status_line
 from tests.tools.benchmarks.timing import in_turns, processes_in_turns, report
 
 _random = random.Random(1)
@@ -153,6 +154,6 @@ if __name__ == "__main__":
     os.environ.update(OFFLINE_AWS)
     os.environ.pop("LOOPCOST_PRICES", None)
     print(f"Python {platform.python_version()} on {os.cpu_count()} {platform.machine()} cores")
-    rows = {row.__name__: row for row in (warm, catalog, cold, scaling, log_scaling, logs)}
+    rows = {row.__name__: row for row in (warm, catalog, cold, scaling, status_line, log_scaling, logs)}
     for name in sys.argv[1:] or rows:
         rows[name]()

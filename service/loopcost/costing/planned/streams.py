@@ -115,6 +115,7 @@ class StreamCosting:
         repeats_a_prompt = work.steps > 1 if isinstance(work, Plan) else work.count > 1 and not work.reads_notes
         return Footprint(
             subject=stream.field,
+            smallest_prompt=min(prompts.tokens, default=0),
             largest_prompt=max(prompts.tokens, default=0),
             largest_output=max(prompts.output, default=0),
             steps=prompts if isinstance(work, Plan) else None,
@@ -159,6 +160,6 @@ def check_plan(stream: Stream) -> Iterator[CostWarning]:
     if plan.added < plan.output and (plan.steps > 1 or stream.lengths):
         message = (
             f"A step of {stream.field} adds {plan.added:,} tokens, but its reply and reasoning are {plan.output:,}, "
-            "and both stay in the history. The real prompts are likely larger. Count them in added_tokens_per_step."
+            "and both usually stay in the history. Unless yours are dropped, count them in added_tokens_per_step."
         )
         yield CostWarning(code="growth_below_output", message=message)
