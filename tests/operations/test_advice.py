@@ -158,8 +158,7 @@ def test_an_option_has_the_range_of_its_scenario():
 
 def test_the_terminal_prints_an_options_own_warnings(cli):
     printed = cli("advice", "-", input=json.dumps({"model": SONNET, "session": SESSION})).stdout
-    option = next(paragraph for paragraph in printed.split("\n\n") if paragraph.startswith("cache:"))
-    assert "(cache_hits_assumed)" in option
+    assert printed.count("(cache_hits_assumed)") == 1
     assert printed.count("(cache_not_modelled)") == 1
 
 
