@@ -7,6 +7,7 @@ import json
 
 import pytest
 
+from loopcost.logs.input import tables
 from tests.support.records import NOON, api_request, attributes_of, chat, claude, events
 from tests.support.scenarios import codes
 
@@ -163,6 +164,11 @@ def test_an_export_that_cannot_be_read_whole_names_the_cause(usage, text, cause)
     report = usage(text.encode())
     assert report.get("is_floor", True)
     assert cause in (report.get("detail") or " ".join(warning["message"] for warning in report["warnings"]))
+
+
+def test_an_export_past_the_limit_is_refused(usage, monkeypatch):
+    monkeypatch.setattr(tables, "_MAX_BYTES", 300)
+    assert usage(CONSOLE.encode())["code"] == "too_large"
 
 
 def test_a_users_name_stays_text_in_a_terminal_and_in_a_spreadsheet(cli):

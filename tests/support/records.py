@@ -85,7 +85,9 @@ def api_request(name="claude_code.api_request", at=NOON, **attributes):
 
 def events(*records, **resource):
     return {
-        "resourceLogs": [{"resource": {"attributes": attributes_of(resource)}, "scopeLogs": [{"logRecords": records}]}]
+        "resourceLogs": [
+            {"resource": {"attributes": attributes_of(resource)}, "scopeLogs": [{"logRecords": list(records)}]}
+        ]
     }
 
 

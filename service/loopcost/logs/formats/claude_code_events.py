@@ -119,4 +119,4 @@ class Reader(FormatReader):
 
 
 def _is_wanted(key: str) -> bool:
-    return key in _FACTS or key in _SETTINGS or key.endswith(("_tokens", "_requests"))
+    return key in _FACTS or key in _SETTINGS or "token" in key or "_requests" in key

@@ -73,5 +73,5 @@ def _queries(tables: set[str]) -> Iterator[str]:
     for table in present:
         steps = _STEPS if table == "message" and "part" in tables else _NO_STEPS
         unread = "" if table == present[0] else f"WHERE session_id NOT IN (SELECT session_id FROM {present[0]})"
-        columns = "id, session_id, CAST(data AS BLOB) AS data, steps"
-        yield f"SELECT {columns} FROM {table} LEFT JOIN ({steps}) ON message_id = id {unread}"
+        columns = "CAST(id AS TEXT) AS id, CAST(session_id AS TEXT) AS session_id, CAST(data AS BLOB) AS data, steps"
+        yield f"SELECT {columns} FROM {table} LEFT JOIN ({steps}) ON message_id = {table}.id {unread}"

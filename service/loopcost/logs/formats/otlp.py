@@ -301,7 +301,7 @@ def values_of(attributes: Attributes, is_wanted: Callable[[str], bool]) -> dict[
         value: Any = _decode_value(data)
         if isinstance(value, _Value):
             value = value.string_value or (value.double_value if value.int_value is None else value.int_value)
-        if value is None and key not in _FACT_OF and re.search(b"[1-9]", data):
+        if value is None and key not in _FACT_OF and (data is ABSENT or re.search(b"[1-9]", data)):
             raise Unreadable("a count is not a number")
         if value is not None and value != "":
             values[key] = value

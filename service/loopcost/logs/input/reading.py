@@ -24,7 +24,7 @@ from loopcost.logs.reader import Entry, FormatReader, format_of, nothing_in
 UNKNOWN_PROJECT = "unknown"
 
 _T = TypeVar("_T")
-_MALFORMED = (ValueError, OverflowError, RecursionError)
+_MALFORMED = (ValueError, ArithmeticError, RecursionError)
 _NOT_DECODED = (msgspec.DecodeError, UnicodeDecodeError)
 _MAX_DEPTH = 8
 _SQLITE = b"SQLite format 3\0"

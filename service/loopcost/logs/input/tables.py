@@ -2,21 +2,23 @@
 
 import csv
 import functools
+import io
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, time
 from decimal import Decimal
 from itertools import islice, takewhile
 from typing import ClassVar, Protocol
 
+from msgspec import Struct
+
 from loopcost.core.refusals import Invalid, Refusal, TooLarge, quoted
 from loopcost.core.text_files import column_name, csv_records, find_header, text_of, whole_number
 from loopcost.logs.calls import Call
 from loopcost.logs.fields import Unreadable, dollars
-from loopcost.logs.input.framing import MAX_RECORD_BYTES
 from loopcost.logs.reader import LogFile
 
+_MAX_BYTES = 20 << 20  # It is decoded whole, and one emoji makes Python keep four bytes a character.
 _SAMPLE_BYTES = 1 << 13  # A header is looked for this far in.
 _TITLE_LINES = 10
 _LONGEST_CELL = 300
@@ -24,40 +26,42 @@ _OF_USAGE = re.compile(r"(\w*_)?(tokens|token_count|token_type|cost_usd|(input|p
 _BLANK = ("", "-", "\u2013")  # A spreadsheet's accounting format shows 0 as a dash.
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum)\b")
 _LIKE_A_ROW = re.compile(r"\d[,;\t|]+\d+[,;\t|]|^gen-|^[\d/.-]+$")  # A whole row in one cell, or the start of one.
+_DOLLARS = re.compile(r"(?i)us\$|usd|[$\s]")
+_DIGIT = re.compile(r"\W*\d")
 _AMOUNT = re.compile(r"\d+(\.\d*)?([eE][-+]?\d{1,2})?|\.\d+")
 
 
-class Row:
-    def __init__(self, header: list[str], cells: list[str], days_come_first: bool | None) -> None:
-        self._cells = dict(zip(header, cells, strict=False))
-        self._days_come_first = days_come_first
-        self._header = header
-        self._is_split = any(cells[len(header) :])
+class Row(Struct, frozen=True, kw_only=True):
+    cells: dict[str, str]  # By column. A row that is cut short lacks the last ones.
+    count_columns: list[str]
+    has_extra_cells: bool
+    days_come_first: Callable[[], bool | None]
 
     def text(self, column: str) -> str:
-        return self._cells.get(column, "")[:_LONGEST_CELL]
+        return self.cells.get(column, "")[:_LONGEST_CELL]
 
     def counts(self, names: dict[str, str]) -> dict[str, int]:
-        """By `names`, with any other column about tokens under its own."""
-        if self._is_split:
+        """Each column of counts, under its name in `names` or else its own."""
+        if self.has_extra_cells:
             raise Unreadable("it has more cells than the header. Quote any value that holds the separator")
-        columns = (each for each in self._header if each in names or re.search("(^|_)(tokens|count)(_|$)", each))
-        counts = {names.get(column, column): self._count(column) for column in columns}
-        for column in (each for each in names if names[each] in ("input", "output") and not self._cells[each]):
-            if any(counts.values()):
+        counts = {names.get(column, column): self._count(column) for column in self.count_columns}
+        for column, name in names.items():
+            if name in ("input", "output") and not self.cells[column] and any(counts.values()):
                 raise Unreadable(f"its {column} is empty. Write 0 if there were none")
         return counts
 
     def _count(self, column: str) -> int:
-        if (text := self._cells.get(column)) is None:
+        if (text := self.cells.get(column)) is None:
             raise Unreadable(f"it ends before the column {column}")
-        if (count := 0 if text in _BLANK else whole_number(unicodedata.normalize("NFKC", text))) is None:
+        if text.isdecimal():
+            return int(text)
+        if (count := 0 if text in _BLANK else whole_number(text)) is None:
             raise Unreadable(f"{quoted(text)} in {column} is not a whole number")
         return count
 
     def dollars(self, column: str) -> Decimal | None:
         """One call costs less than a thousand dollars, so a comma is a decimal one."""
-        digits = re.sub(r"(?i)us\$|usd|[$\s]", "", unicodedata.normalize("NFKC", self.text(column))).replace(",", ".")
+        digits = _DOLLARS.sub("", self.text(column)).replace(",", ".").replace("\uff0e", ".")
         if digits in _BLANK:
             return None
         if not _AMOUNT.fullmatch(digits):
@@ -67,8 +71,8 @@ class Row:
     def seconds(self, column: str) -> int:
         """A day with no time is taken at noon in UTC, which is the same day in nearly every zone."""
         readings = _moments(text := self.text(column))
-        if len(readings) > 1 and self._days_come_first is not None:
-            readings = [readings[self._days_come_first]]
+        if len(set(readings)) > 1 and (days_come_first := self.days_come_first()) is not None:
+            readings = [readings[days_come_first]]
         if len(set(readings)) > 1:
             days = " or ".join(f"{each.day} {each:%B %Y}" for each in readings)
             detail = f"{quoted(text)} in {column} could be {days}. Format that column as YYYY-MM-DD, or export it again"
@@ -121,42 +125,45 @@ def rows(chunks: Iterable[bytes], required: tuple[str, ...]) -> Iterator[tuple[i
         if header.count(column) != 1:
             raise Invalid("invalid_log", f"its header must have the column {column}, once", "body")
     data = functools.partial(_data, text, separator, start, header, required[0])
+    count_columns = [column for column in header if re.search("(^|_)(tokens|count)(_|$)", column)]
+    order = functools.cache(lambda: _order_of(cells.get(required[0], "") for _, cells, _ in data()))
     try:
-        days_come_first = _order_of(Row(header, cells, None).text(required[0]) for _, cells in data())
-        for number, cells in data():
-            yield number, Row(header, cells, days_come_first)
+        for number, cells, has_extra in data():
+            yield (
+                number,
+                Row(cells=cells, count_columns=count_columns, has_extra_cells=has_extra, days_come_first=order),
+            )
     except csv.Error:
         raise Invalid("invalid_log", "a quote is left open, and swallows the rows after it", "body") from None
 
 
 def _text(chunks: Iterable[bytes]) -> str:
-    data = bytearray()
+    data = io.BytesIO()
     for chunk in chunks:
-        data += chunk
-        if len(data) > MAX_RECORD_BYTES:
-            raise TooLarge(
-                "too_large", f"an export may have {MAX_RECORD_BYTES >> 20} MB; export shorter periods", "body"
-            )
+        data.write(chunk)
+        if data.tell() > _MAX_BYTES:
+            raise TooLarge("too_large", f"an export may have {_MAX_BYTES >> 20} MB; export shorter periods", "body")
     try:
-        return text_of(bytes(data), "")
+        return text_of(data.getvalue(), "")
     except Refusal:
         raise Invalid("invalid_log", "it is not a text file; save it as CSV", "body") from None
 
 
-def _data(text: str, separator: str, start: int, header: list[str], date: str) -> Iterator[tuple[int, list[str]]]:
+def _data(
+    text: str, separator: str, start: int, header: list[str], date: str
+) -> Iterator[tuple[int, dict[str, str], bool]]:
     """People add totals, units and remarks, and joining two files repeats the header."""
     for number, record in islice(enumerate(csv_records(text, separator), 1), start, None):
-        cells = [cell.strip() for cell in record]
-        filled = list(filter(None, cells))
-        if any("\n" in cell and cell.count(separator) >= len(header) for cell in filled):
+        cells = dict(zip(header, map(str.strip, record), strict=False))
+        filled = list(filter(None, map(str.strip, record)))
+        if any(cell.count(separator) >= len(header) for cell in filled if "\n" in cell):
             raise csv.Error
-        is_dated = re.search(r"\d", "".join(cells[header.index(date) :][:1]))
-        is_total = not is_dated and any(map(_TOTAL.match, filled))
+        is_total = not re.search(r"\d", cells.get(date, "")) and any(map(_TOTAL.match, filled))
         if is_total or (len(filled) == 1 and not _LIKE_A_ROW.search(filled[0])):
             continue
-        if any(re.match(r"\W*\d", cell) for cell in filled):
-            yield number, cells
-        elif date in (names := list(filter(None, map(column_name, cells)))) and names != list(filter(None, header)):
+        if any(map(_DIGIT.match, filled)):
+            yield number, cells, any(map(str.strip, record[len(header) :]))
+        elif date in (names := list(map(column_name, filled))) and names != list(filter(None, header)):
             raise Invalid("invalid_log", f"row {number} starts an export with other columns; give each apart", "body")
 
 
