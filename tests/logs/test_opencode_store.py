@@ -95,6 +95,15 @@ def test_version_two_is_read_in_place_of_its_stale_tables(store, report):
     assert (report()["cost"], report()["warnings"]) == ("0.0184", [])
 
 
+def test_version_twos_fork_adds_nothing_and_its_uncounted_compaction_is_named(store, report):
+    store.execute("CREATE TABLE session_v2 (id, fork_session_id)")
+    store.execute("INSERT INTO session_v2 VALUES ('ses_1', NULL), ('ses_2', 'ses_1')")
+    for session in ("ses_1", "ses_2"):
+        add_new_message(store, f"of_{session}", session)
+    store.execute("INSERT INTO session_message VALUES ('new_3', 'ses_1', 'compaction', 1, '{}')")
+    assert (report()["cost"], codes(report())) == ("0.0046", ["compaction_not_logged"])
+
+
 def test_a_messages_steps_and_a_reply_that_was_stopped_are_found_among_its_parts(store, report):
     add_message(store, "msg_2", "ses_1", message(2, tokens={"input": 0, "output": 0}))
     parts = [("msg_1", {"type": "step-finish", "tokens": TOKENS})] * 2 + [("msg_2", {"type": "step-start"})]

@@ -22,7 +22,8 @@ with atheris.instrument_imports(include=["loopcost"]):
     from loopcost.core.limits import LOCAL_LIMITS
     from loopcost.core.money import to_json
     from loopcost.core.refusals import Refusal
-    from loopcost.logs.formats import FORMATS, reader_type
+    from loopcost.logs import counts
+    from loopcost.logs.formats import READERS, reader_type
     from loopcost.logs.input.files import read_body
     from loopcost.logs.selection import EVERYTHING
     from loopcost.operations.calibrate import CalibrateRequest, calibrate
@@ -33,10 +34,11 @@ with atheris.instrument_imports(include=["loopcost"]):
     from loopcost.prices.table import decode_table, encode_table
     from loopcost.scenario.schema import Mask
     from tests.logs.samples import SAMPLES
+    from tests.logs.test_team_usage import ACTIVITY, CONSOLE
     from tests.support import records
     from tests.support.scenarios import CARD_HEADER, PRICES, SONNET
 
-    _READERS = [inspect.getmodule(reader_type(name)) for name in FORMATS]
+    _READERS = [counts, *(inspect.getmodule(reader_type(name)) for name in READERS)]
 
 _FIELDS = sorted(
     {word for module in _READERS for word in re.findall(r'(?:^    |")([\w.]+)[:"]', inspect.getsource(module), re.M)}
@@ -71,6 +73,8 @@ SEEDS = {
         'provider = "a"\n[[models]]\nmodel = "m"\ninput_per_mtok = 0.2\noutput_per_mtok = 1\ncontext_window = 1e3\n',
     ],
     "logs": [
+        CONSOLE,
+        ACTIVITY,
         *(records.lines(*sample) for sample in SAMPLES.values()),
         json.dumps([*SAMPLES["langfuse"], *SAMPLES["opencode"]], indent=1),
         records.lines(*records.example_session(steps=3), {"type": "cost-state", "sessionId": "s1", "totalCostUSD": 1}),

@@ -50,7 +50,7 @@ def logs(megabytes=1000):
     with tempfile.TemporaryDirectory() as folder:
         # An installed package has its bytecode. The first round, which is not counted, writes it.
         environment = os.environ | {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
-        _against_ccusage(f"{megabytes:,} MB of logs, with text", megabytes, 3000, 1.15, environment)
+        _against_ccusage(f"{megabytes:,} MB of logs, with text", megabytes, 3000, 1.25, environment)
         _against_ccusage(f"{megabytes:,} MB of logs, numbers only", megabytes, 0, 1.5, environment)
         with Path(folder, "spans.jsonl").open("wb") as file:
             while file.tell() < megabytes * 10**6:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from loopcost.core.refusals import Invalid
-from loopcost.logs.fields import decoder
+from loopcost.logs.fields import ABSENT, decoder
 from loopcost.logs.formats import opencode
 from loopcost.logs.formats.opencode import Info, Time
 from loopcost.logs.reader import Entry, LogFile
@@ -18,6 +18,7 @@ from loopcost.logs.reader import Entry, LogFile
 _STEPS = """SELECT message_id, '[' || group_concat(CAST(data AS TEXT)) || ']' AS steps FROM part
     WHERE CAST(substr(data, 1, 400) AS TEXT) LIKE '%"type":%"step-%' GROUP BY message_id"""
 _NO_STEPS = "SELECT NULL AS message_id, NULL AS steps"
+_AFTER_ALL = Time(created=float("inf"))  # As a session's start, it says that any of its messages may be a copy.
 
 _decode_message = decoder(Info).decode
 _decode_parts = decoder(list[Info]).decode
@@ -32,7 +33,9 @@ def entries(path: Path, file: LogFile) -> Iterator[Entry]:
 
     def read(row: sqlite3.Row) -> Sequence[Entry]:
         message = replace(_decode_message(row["data"] or b""), id=row["id"], session_id=row["session_id"])
-        session = sessions.get(row["session_id"]) or Info(id=row["session_id"])
+        session = sessions.get(row["session_id"]) or Info(id=row["session_id"], time=_AFTER_ALL)
+        if row["type"] == "compaction" and message.tokens == ABSENT:
+            file.findings.note_compaction(session.parent_id or row["session_id"])
         return reader.read_message(session, message, _decode_parts(row["steps"] or "[]"), row["data"])
 
     try:
@@ -58,9 +61,8 @@ def _sessions(database: sqlite3.Connection, tables: set[str]) -> dict[str, Info]
                 "time": {"created": row.get("time_created")},
             }
             session = msgspec.convert(fields | {name: row.get(name) for name in ("directory", "version")}, Info)
-            # With no time to tell a fork's own messages by, each of them may be a copy.
-            is_unclear = row.get("fork_session_id") and not row.get("time_created")
-            sessions[session.id or ""] = replace(session, time=Time(created=float("inf"))) if is_unclear else session
+            is_clear = session.parent_id or (row.get("time_created") and not row.get("fork_session_id"))
+            sessions[session.id or ""] = session if is_clear else replace(session, time=_AFTER_ALL)
     return sessions
 
 
@@ -74,4 +76,5 @@ def _queries(tables: set[str]) -> Iterator[str]:
         steps = _STEPS if table == "message" and "part" in tables else _NO_STEPS
         unread = "" if table == present[0] else f"WHERE session_id NOT IN (SELECT session_id FROM {present[0]})"
         columns = "CAST(id AS TEXT) AS id, CAST(session_id AS TEXT) AS session_id, CAST(data AS BLOB) AS data, steps"
-        yield f"SELECT {columns} FROM {table} LEFT JOIN ({steps}) ON message_id = {table}.id {unread}"
+        kind = "NULL AS type" if table == "message" else "type"
+        yield f"SELECT {columns}, {kind} FROM {table} LEFT JOIN ({steps}) ON message_id = {table}.id {unread}"

@@ -24,11 +24,10 @@ def calls_with_metadata(call: Call, counts: Counts, metadata: str, findings: Fin
     if seller in ("anthropic", "bedrock") and "input" in counts:
         # Before version 6, which also states the uncached part, the SDK passed these input counts on as they are.
         # It kept the usage of a stream's start, whose output count is too low.
-        stated = {"input": counts.get("uncached", counts["input"])}
-        output = (
-            {"output": max(each["output"] for each in (counts, own) if "output" in each)} if "output" in own else {}
-        )
-        return [counted(call, counts | stated | own | output | {"total": 0}, BEDROCK, findings)]
+        merged = counts | {"input": counts.get("uncached", counts["input"])} | own | {"total": 0}
+        if "output" in own:
+            merged["output"] = max(own["output"], counts.get("output", 0))
+        return [counted(call, merged, BEDROCK, findings)]
     if "promptTokenCount" in usage or "thoughtsTokenCount" in usage:
         return [counted(call, counts | {"output": 0, "total": 0} | own, GEMINI, findings)]
     return [counted_loosely(call, counts | own, findings)]
@@ -40,15 +39,13 @@ def _sellers_usage(metadata: str) -> tuple[str, dict[str, Any]]:
         by_seller = _decode(metadata)
     except msgspec.DecodeError:
         raise Unreadable("a span's providerMetadata is cut or malformed") from None
-    for seller, fields in by_seller.items():
-        wanted = {name: value for name, value in (fields or {}).items() if name.endswith(_ABOUT_USAGE)}
-        usage = usage_in(msgspec.json.encode(wanted))
+    for seller, entry in by_seller.items():
+        fields = entry or {}
+        usage = usage_in(msgspec.json.encode({name: fields[name] for name in fields if name.endswith(_ABOUT_USAGE)}))
         for name in ("usage", "usageMetadata"):
             if isinstance(usage.get(name), dict):
                 usage |= usage.pop(name)
-        if fields and (
-            fields.get("groundingMetadata", ABSENT) != ABSENT or b'"guardrail"' in bytes(fields.get("trace", b""))
-        ):
+        if fields.get("groundingMetadata", ABSENT) != ABSENT or b'"guardrail"' in bytes(fields.get("trace", ABSENT)):
             usage["grounding"] = 1  # Each has a fee that no count shows.
         if any(value is not None for value in usage.values()):
             return seller, usage
