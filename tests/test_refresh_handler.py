@@ -11,7 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from loopcost.core.refusals import Refusal
-from loopcost.feeds.genai_package import package_as_feed
+from loopcost.feeds.genai_feed import package_as_feed
 from loopcost.feeds.sources import SOURCES
 from loopcost.prices.catalog import bundled_catalog
 from loopcost.prices.differences import differences

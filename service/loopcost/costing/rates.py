@@ -9,9 +9,8 @@ from loopcost.core.refusals import Invalid, quoted
 from loopcost.core.warnings import CostWarning
 from loopcost.costing.overlay import Overlay, has_surcharge, with_surcharge
 from loopcost.prices.catalog import PriceSnapshot
-from loopcost.prices.listing import Listing
 from loopcost.prices.table import STANDARD, Model, Rates
-from loopcost.prices.tariff import Moment, Tariff, inline_tariff
+from loopcost.prices.tariff import Listing, Moment, Tariff, inline_tariff
 from loopcost.scenario.schema import ModelChoice
 from loopcost.scenario.terms import Terms
 

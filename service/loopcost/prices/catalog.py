@@ -10,12 +10,12 @@ from msgspec import Struct
 
 from loopcost.core.refusals import Unavailable, Unpriceable, quoted
 from loopcost.core.warnings import CostWarning
-from loopcost.prices.listing import Listing
 from loopcost.prices.names import Names
 from loopcost.prices.sellers import is_makers_own, makers_of, seller
 from loopcost.prices.spellings import plain_name, seller_in_form
 from loopcost.prices.suggestions import Suggester
 from loopcost.prices.table import STANDARD, Model, PriceTable, Provider, decode_table, version_of
+from loopcost.prices.tariff import Listing
 
 BUNDLED_TABLE = Path(__file__).with_name("bundled.json")
 _LONGEST_NAME = 300

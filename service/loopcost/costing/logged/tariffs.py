@@ -11,9 +11,8 @@ from loopcost.core.warnings import CostWarning
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import IN_REGION, Call
 from loopcost.prices.catalog import Catalog
-from loopcost.prices.listing import Listing
 from loopcost.prices.sellers import has_open_weights, is_makers_own
-from loopcost.prices.tariff import Moment, Tariff
+from loopcost.prices.tariff import Listing, Moment, Tariff
 
 DAY = 86_400
 _REMEMBERED = 10_000

@@ -12,10 +12,9 @@ from loopcost.core.warnings import CostWarning
 from loopcost.costing.rates import RateResolver
 from loopcost.operations.models import matching
 from loopcost.prices.catalog import Catalog
-from loopcost.prices.listing import Listing
 from loopcost.prices.sellers import is_makers_main_listing
 from loopcost.prices.shortlist import shortlist
-from loopcost.prices.tariff import Tariff
+from loopcost.prices.tariff import Listing, Tariff
 from loopcost.scenario.schema import ModelChoice
 
 _SUGGESTIONS_FOR = 5  # Finding near names is slow, and a list may hold hundreds of unknown ones.
