@@ -5,7 +5,7 @@ import pytest
 from tests.browser.firefox import running
 from tests.browser.screen import VENDOR, WRAPPERS, program
 
-ENTER = "\ue007"
+BACKSPACE, ENTER, END = "\ue003", "\ue007", "\ue010"
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,10 @@ def test_turkish_numbers_in_a_module_on_another_origin(firefox, host):
     firefox.open(host(f'lang="tr" models="{VENDOR}" currency="TRY" per-usd="40"', script='type="module"'))
     firefox.type("#per-day", "1.000")
     assert firefox.text("td.month") == "₺51.000,00"
+    firefox.type("#initial-tokens", END + BACKSPACE)
+    assert firefox.read("$('#initial-tokens').value") == "300"
+    firefox.type("#per-usd", f"42.500{BACKSPACE}")
+    assert firefox.read("$('#per-usd').ariaInvalid === 'true' && $('#per-usd').value") == "42.50"
 
 
 @pytest.mark.parametrize("wrapper", WRAPPERS)

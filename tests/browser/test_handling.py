@@ -205,11 +205,13 @@ def test_nothing_in_turkish_stays_in_english(open_page):
     assert not re.findall(r"\b(?:the|as|is|of|No|illustrative)\b", page.locator(".app").inner_text())
 
 
-@pytest.mark.parametrize("width", [260, 360, 640, 940])
-@pytest.mark.parametrize("terms", ['lang="tr" currency="TRY" per-usd="43"', 'currency="IDR" per-usd="16500"'])
-def test_large_amounts_stay_whole(page, open_host, width, terms):
-    page.set_viewport_size({"width": width, "height": 600})
-    open_host(f'{terms} per-day="2000" cache="on" steps-to="300"').locator(".status").scroll_into_view_if_needed()
-    expect(page.locator(".ticker p")).to_be_visible()
-    assert broken_amounts(page) == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+@pytest.mark.parametrize("terms", ["", 'lang="tr" currency="TRY" per-usd="43"', 'currency="IDR" per-usd="16500"'])
+@pytest.mark.parametrize("per_day", [1, 2000])
+def test_amounts_stay_whole_at_any_width(page, open_host, terms, per_day):
+    open_host(f'{terms} per-day="{per_day}" cache="on" steps-to="300"')
+    for width in (260, 320, 360, 480, *range(620, 1400, 40)):
+        page.set_viewport_size({"width": width, "height": 600})
+        page.locator(".status").scroll_into_view_if_needed()
+        expect(page.locator(".ticker p")).to_be_visible()
+        assert broken_amounts(page) == [], width
+        assert page.evaluate("document.documentElement.scrollWidth") <= width

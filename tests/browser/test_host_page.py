@@ -11,7 +11,7 @@ from loopcost.store.folder import FolderStore
 from loopcost.store.publishing import Publisher
 from loopcost.store.serving import PriceServer
 from tests.browser.screen import PRICING, VENDOR, clipboard, hold_replies, month, settled, wait_until_held
-from tests.support.scenarios import card
+from tests.support.scenarios import SESSION, card
 from tests.support.servers import serving
 
 PLAIN = '<table class="loopcost-table"><tr><td>$1.23</td></tr></table>'
@@ -79,6 +79,23 @@ def test_the_plain_table_stays_however_the_api_fails(page, api, host, view, fail
     expect(page.locator("[part=notes]")).to_have_text("No figures can be shown right now.")
     expect(page.locator(".loopcost-table")).to_be_visible()
     assert not re.search("Models|reached", page.evaluate("drawn"))
+
+
+def test_a_long_outage_brings_the_plain_table_back_to_a_calculator_that_nobody_is_using(page, api, host):
+    page.clock.install()
+    page.goto(host(markup=embed(api, "")))
+    settled(page).route(f"{api.base_url}/**", lambda route: route.abort())
+    page.clock.fast_forward(5 * MINUTE)
+    only_the_plain_table_shows(page)
+
+
+def test_the_plain_table_does_not_widen_a_phones_page(page, api, host):
+    page.set_viewport_size({"width": 320, "height": 600})
+    plain = api.post("/compare?format=html", json={"models": VENDOR.split(","), "session": SESSION, "volume": {}}).text
+    held = hold_replies(page)
+    page.goto(host(markup=embed(api, "", plain), css="th, td, div { font-size: 16px }"))
+    wait_until_held(page, held)
+    assert page.locator("table").bounding_box()["width"] > 320 >= page.evaluate("document.documentElement.scrollWidth")
 
 
 def test_an_embed_goes_live_by_itself_once_the_api_is_back(page, api, host):

@@ -8,8 +8,8 @@ import pytest
 
 import loopcost
 from loopcost.core.codes import REFUSALS, TOPICS, WARNINGS
+from loopcost.reports import LOCALE_FILES
 from loopcost.reports.compare_html import comparison_html
-from loopcost.reports.locale_files import LOCALE_FILES
 from loopcost.scenario.presets import presets
 
 LOCALES = {code: json.loads(path.read_bytes()) for code, path in LOCALE_FILES.items()}
@@ -86,6 +86,11 @@ def test_where_tasks_vary_the_saving_is_that_of_the_two_months():
     *_, month, saving = texts(table(VENDOR | {"session": SESSION | {"steps_range": [20, 120]}}), "tbody/tr/td")
     percent, theirs = map(float, re.match(r"Saves (.*?)% against \$(.*?) a month", saving).groups())
     assert percent == pytest.approx(100 * (1 - float(month[1:]) / theirs), abs=0.06)
+
+
+def test_rows_under_a_cap_on_the_cost_are_not_said_to_do_the_same_work():
+    text = "".join(table(VENDOR | {"session": SESSION | {"max_cost": "0.1"}}).itertext())
+    assert ("It stops before its cost passes $0.10." in text, "same work" in text) == (True, False)
 
 
 def test_the_route_serves_it_with_no_script(api):

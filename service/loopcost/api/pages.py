@@ -13,7 +13,7 @@ from loopcost.core.refusals import Unavailable
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.prices.sellers import is_makers_own
 from loopcost.prices.shortlist import shortlist
-from loopcost.reports.locale_files import LOCALE_FILES
+from loopcost.reports import LOCALE_FILES
 from loopcost.store.serving import PriceServer
 
 STATIC = Path(__file__).with_name("static")

@@ -34,6 +34,8 @@ class _Table:
         self._is_cached = session is not None and isinstance(session.cache, Cache)
         self._is_average = any(row.expected_cost != row.cost for row in self._rows)
         self._has_references = any(row.references for row in self._rows)
+        has_cost_cap = session is not None and session.max_cost is not None  # It stops a dearer model sooner.
+        self._is_same_work = (len(self._rows) > 1 or self._has_references) and not has_cost_cap
         amounts = [self._amounts(row) for row in self._rows]
         self._headings = [h for h in amounts[0] if any(a[h] is not None for a in amounts)]
         self._named = {other.model: other.title for row in self._rows for other in row.references}
@@ -43,7 +45,7 @@ class _Table:
         words = self._words
         headings = ["label.model", *self._headings, *(["compare.reference"] if self._has_references else [])]
         head = "".join(_element("th", words.say(heading), ' scope="col"') for heading in headings)
-        same_work = [words.say("warning.equal_token_counts")] if self._rows[1:] or self._has_references else []
+        same_work = [words.say("warning.equal_token_counts")] if self._is_same_work else []
         notes = "".join(_element("p", text) for text in (*same_work, *self._warnings(), " ".join(self._notes())))
         lines = [
             f'<table class="loopcost-table" lang="{words.code}">',

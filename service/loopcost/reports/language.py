@@ -11,7 +11,7 @@ from babel.dates import format_date
 from babel.numbers import format_currency, format_decimal, get_currency_name, get_currency_precision
 
 from loopcost.core.money import rounded
-from loopcost.reports.locale_files import LOCALE_FILES
+from loopcost.reports import LOCALE_FILES
 
 
 class Language:

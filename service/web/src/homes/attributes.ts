@@ -18,6 +18,9 @@ export class Attributes {
   /** Whether a model of the plain table is no longer on sale, so that the table must not come back. */
   isPlainTableWithdrawn = false;
   #given: Given = {};
+  /** The inputs as the attributes left them. Any others are the visitor's. */
+  #loaded?: Inputs;
+  #isInUse = false;
   /** The names that this version of the prices lacks. */
   #unknown = { version: "", models: [] as string[] };
   readonly #modelsShown = new Set<string | undefined>();
@@ -53,6 +56,7 @@ export class Attributes {
     this.#given = given;
     // A table has no controls with which to put an entry right.
     calculator.set(isTableOnly ? new Inputs(given) : calculator.inputs.with(changes));
+    this.#loaded = calculator.inputs;
   }
 
   /** A setting that is no input, such as `lang`. */
@@ -67,16 +71,18 @@ export class Attributes {
     return choice;
   }
 
-  /** Called before each render. A calculator that a visitor may be using stays through an outage. */
+  /** Called before each render. A calculator that a visitor is using stays through an outage, and says so. */
   judge(): void {
-    const { answers, scope } = this.calculator;
+    const { answers, inputs, scope } = this.calculator;
     const { answer, asked, isCurrent, failure } = answers.shown("comparison");
-    if (failure && scope.isTableOnly) this.isLive = false;
-    if (!answer || !isCurrent) return;
+    this.#isInUse = !scope.isTableOnly && (this.#isInUse || inputs !== this.#loaded);
+    const hasFailed = !this.#isInUse && Boolean(failure ?? answers.outage);
+    if (hasFailed) this.isLive = false;
+    if (!answer || !isCurrent || hasFailed) return;
     const gone = notOnSale(answer);
-    const hasRows = answer.results.length > 0 || (this.isLive && !scope.isTableOnly && !gone.length);
-    const hasHeadline = this.isLive || scope.isTableOnly || answers.shown("estimate").isCurrent;
-    this.isLive = hasRows && hasHeadline && !this.#needsOwnModels(answer);
+    const hasRows = answer.results.length > 0 || (this.#isInUse && !gone.length);
+    const isWhole = !answers.isWaiting && (scope.isTableOnly || answers.shown("estimate").isCurrent);
+    this.isLive = hasRows && (this.isLive || isWhole) && !this.#needsOwnModels(answer);
 
     // A name that was on sale is withdrawn. Any other may only be misspelt, and the plain table may still be right.
     for (const row of this.host.querySelectorAll<HTMLElement>("[data-model]")) this.#modelsShown.add(row.dataset.model);

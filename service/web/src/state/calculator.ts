@@ -101,7 +101,10 @@ export class Calculator {
       return asked.session.cache?.hit_rate || !session.cache
         ? undefined
         : Math.round(Number(session.cache.hit_rate) * 1000) / 10;
-    if (key === "pause-every-steps") return asked.session.pause_every ? undefined : session.pause_every?.steps;
+    if (key === "pause-every-steps") {
+      const isIrregular = !session.pause_every && session.pauses?.length;
+      return asked.session.pause_every || isIrregular ? undefined : (session.pause_every?.steps ?? 0);
+    }
     const field = SESSION_FIELDS[key as SessionKey];
     return field in asked.session ? undefined : (session[field] ?? 0);
   }

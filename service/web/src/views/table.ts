@@ -9,10 +9,20 @@ import { pickerField } from "./picker.ts";
 import { explain, pricesNote, type Screen, sectionOf, unitOf, veil, warningList } from "./screen.ts";
 
 const RATE_DIGITS = 4;
+// What a row needs side by side: room for a column of names, and for each digit of an amount with its padding.
+const NAMES_PX = 190;
+const DIGIT_PX = 12;
+const LEAST_LENGTH = 7;
 /** These are for whoever runs the service, or the table's notes say them anyway. */
 const UNSAID = ["bundled_prices", "equal_token_counts"];
 /** With one of these on either side, a saving may not be real. */
-const DOUBTS = ["cache_not_modelled", "context_window_exceeded", "max_output_exceeded", "retired_model"];
+const DOUBTS = [
+  "cache_not_modelled",
+  "context_window_exceeded",
+  "max_output_exceeded",
+  "retired_model",
+  "sessions_capped",
+];
 
 interface Column {
   name: string;
@@ -92,11 +102,14 @@ function table(screen: Screen, locale: Locale, answer: Comparison) {
       ${against} <small>${name}</small>${tags(caveats)}
     </div>`;
   };
-  const cell = (row: ComparisonRow, { name, heading, amountOf }: Column) => {
+  const textOf = (row: ComparisonRow, { name, amountOf }: Column) => {
     const amount = amountOf(row);
-    const text = amount ? money(amount, currency, name === "rate" ? RATE_DIGITS : undefined) : "–";
-    return html`<td class="amount ${name}" part="amount" data-label=${t(heading)}>${text}</td>`;
+    return amount ? money(amount, currency, name === "rate" ? RATE_DIGITS : undefined) : "–";
   };
+  const cell = (row: ComparisonRow, column: Column) =>
+    html`<td class="amount ${column.name}" part="amount" data-label=${t(column.heading)}>${textOf(row, column)}</td>`;
+  const widths = columns.map((column) => Math.max(LEAST_LENGTH, ...results.map((row) => textOf(row, column).length)));
+  const width = widths.reduce((sum, length) => sum + length * DIGIT_PX, hasReferences ? 2 * NAMES_PX : NAMES_PX);
   const priced = (row: ComparisonRow) => {
     const title = calculator.titleOf(row.model);
     const choose = html`<button class="link" @click=${() => calculator.chooseRow(row.model)}>${title}</button>`;
@@ -129,23 +142,27 @@ function table(screen: Screen, locale: Locale, answer: Comparison) {
     t("month-days", { days: "30" }),
     t("compare.rates"),
   ];
+  // A cap on the cost stops a dearer model sooner.
+  const isSameWork = (results.length > 1 || hasReferences) && scenario.session?.max_cost == null;
   const sameWork = t(scenario.session?.preset && !isEmbed ? "compare.same-tasks" : "warning.equal_token_counts");
-  return html`<table part="table">
-      <caption part="caption">
-        ${workload(locale, scenario)}
-      </caption>
-      <thead part="header">
-        <tr>
-          <th scope="col">${t("label.model")}</th>
-          ${columns.map(({ heading }) => html`<th scope="col" class="amount">${t(heading)}</th>`)}
-          ${hasReferences ? html`<th scope="col" class="references">${t("compare.reference")}</th>` : nothing}
-        </tr>
-      </thead>
-      <tbody>
-        ${repeat(results, (row) => row.model, priced)}${unpriced}
-      </tbody>
-    </table>
-    ${results.length > 1 || hasReferences ? html`<p class="same-work" part="notes">${sameWork}</p>` : nothing}
+  return html`<div class="table" .style=${`font-size:${width / 60}px`}>
+      <table part="table">
+        <caption part="caption">
+          ${workload(locale, scenario)}
+        </caption>
+        <thead part="header">
+          <tr>
+            <th scope="col">${t("label.model")}</th>
+            ${columns.map(({ heading }) => html`<th scope="col" class="amount">${t(heading)}</th>`)}
+            ${hasReferences ? html`<th scope="col" class="references">${t("compare.reference")}</th>` : nothing}
+          </tr>
+        </thead>
+        <tbody>
+          ${repeat(results, (row) => row.model, priced)}${unpriced}
+        </tbody>
+      </table>
+    </div>
+    ${isSameWork ? html`<p class="same-work" part="notes">${sameWork}</p>` : nothing}
     ${warningList(warningTexts(locale, warnings, (id) => calculator.titleOf(id), scenario))}
     <p class="hint notes" part="notes">${notes.filter(Boolean).join(" ")}</p>`;
 }

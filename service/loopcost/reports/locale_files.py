@@ -1,5 +1,0 @@
-"""The files of words, by language code. The calculator and the table that the server renders both read them."""
-
-from pathlib import Path
-
-LOCALE_FILES = {path.stem: path for path in sorted(Path(__file__).with_name("locales").glob("*.json"))}
