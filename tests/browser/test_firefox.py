@@ -35,6 +35,7 @@ def test_turkish_numbers_in_a_module_on_another_origin(firefox, host):
     assert firefox.text("td.month") == "₺51.000,00"
     firefox.type("#initial-tokens", END + BACKSPACE)
     assert firefox.read("$('#initial-tokens').value") == "300"
+    firefox.click(".terms summary")
     firefox.type("#per-usd", f"42.500{BACKSPACE}")
     assert firefox.read("$('#per-usd').ariaInvalid === 'true' && $('#per-usd').value") == "42.50"
 
