@@ -56,7 +56,7 @@ class Piece(Struct, frozen=True, kw_only=True):
 
 def pack(entries: Iterable[Entry]) -> Iterator[Piece]:
     entries = iter(entries)
-    while some := list(islice(entries, _PIECE)):
+    while some := list(islice(entries, _PIECE // 5)):  # A part is built from pieces, so smaller ones save memory.
         calls = [entry for entry in some if isinstance(entry, Call)]
         for session, own in groupby(sorted(calls, key=attrgetter("session")), attrgetter("session")):
             kept = copies.without_adjacent_copies(list(own))
