@@ -19,7 +19,8 @@ from tests.tools.accuracy.backtest import (
     told_the_steps,
     total_error,
 )
-from tests.tools.accuracy.fit_presets import Estimator, fitted_file
+from tests.tools.accuracy.estimator import Estimator
+from tests.tools.accuracy.fit_presets import fitted_file
 from tests.tools.accuracy.runs import all_runs
 
 

@@ -17,7 +17,9 @@ from loopcost.prices.cache_rules import HOUR
 from loopcost.scenario.presets import presets
 from loopcost.scenario.schema import Cache, SoFar, Volume
 from tests.tools.accuracy import leaderboard
-from tests.tools.accuracy.fit_presets import Benchmarks, Estimator, fit, of_agent
+from tests.tools.accuracy.benchmarks import Benchmarks
+from tests.tools.accuracy.estimator import Estimator
+from tests.tools.accuracy.fit_presets import fit, of_agent
 from tests.tools.accuracy.people import MOST_SESSIONS
 from tests.tools.accuracy.plot import plot
 from tests.tools.accuracy.runs import CURRENT, PEOPLES_AGENTS, all_runs, grouped, rows_of
@@ -212,16 +214,15 @@ def _report_gaps(runs):
 
 
 def _report_a_developer(runs):
-    """Sessions on a day with any, for the median person."""
     people = [own for own in grouped(runs, "person").values() if len(own) >= MOST_SESSIONS]
     a_day = median(len(own) / len({run.calls[0].at // _DAY_SECONDS for run in own}) for own in people)
     print(f"The median person has {a_day:.1f} sessions of Claude Code on an active day.")
     shipped = Estimator("claude-code", presets()["claude-code"])
     for model in ("claude-sonnet-4-6", "claude-opus-4-6", "claude-sonnet-5", "claude-opus-4-8"):
-        answer = shipped.of(model, volume=Volume(per_day=2, days_per_month=15))
+        answer = shipped.of(model, volume=Volume(per_day=Decimal(f"{a_day:.1f}"), days_per_month=15))
         hour = shipped.of(model, cache=Cache(ttl_seconds=HOUR)).expected_cost / answer.expected_cost - 1
         print(
-            f"  Two a day for 15 days on {model}: ${answer.per_day:.0f} a day, ${answer.per_month:.0f} a month",
+            f"  For 15 such days on {model}: ${answer.per_day:.0f} a day, ${answer.per_month:.0f} a month",
             f"(${answer.range.month_p10:.0f} to ${answer.range.month_p90:.0f}). An hour's cache: {hour:+.0%}.",
         )
 

@@ -5,101 +5,27 @@ from bisect import bisect_left
 from decimal import Decimal
 from math import exp, hypot, log, sqrt
 from pathlib import Path
-from statistics import NormalDist, fmean, geometric_mean, median
+from statistics import NormalDist, fmean, median
 from typing import get_args
-from unittest import mock
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 from loopcost.core.money import rounded, to_json
-from loopcost.operations.estimate import estimate
 from loopcost.scenario.model_kinds import FAMILIES, MAKERS, OTHER, SELLERS, WINDOWS
-from loopcost.scenario.presets import PRESETS_FILE, Preset, presets
-from loopcost.scenario.schema import Cache, PresetName, Scenario, Session
+from loopcost.scenario.presets import PRESETS_FILE, Preset
+from loopcost.scenario.schema import Cache, PresetName, Session
 from tests.tools.accuracy import leaderboard, sizes
+from tests.tools.accuracy.benchmarks import FEWEST_RUNS, Benchmarks
+from tests.tools.accuracy.estimator import Estimator
 from tests.tools.accuracy.people import Sample, has_enough_people, mean_over_people, variances
-from tests.tools.accuracy.runs import CURRENT, DAY, PEOPLES_AGENTS, all_runs, generation, grouped, tariff
-from tests.tools.accuracy.samples import PRICES
+from tests.tools.accuracy.runs import CURRENT, PEOPLES_AGENTS, all_runs, grouped, tariff
 
 PRESET_NAMES = get_args(PresetName)
 _ALL_FAMILIES = (*FAMILIES, OTHER)
 _LATEST = "claude-5-and-later"
-_FEWEST_RUNS = 5  # An agent's own figure for a family of models needs this many.
 _DECILE = NormalDist().inv_cdf(0.9)  # In standard deviations.
 _COMPACTS_AT = Decimal("0.83")  # In the data, Claude Code compacts at 166,000 tokens of a window of 200,000.
-
-
-class Estimator:
-    """The product's own estimates, with a fitted preset in place of the one that is shipped."""
-
-    def __init__(self, name, preset):
-        self.name, self.preset, self._known = name, preset, {}
-
-    def of(self, model, *, day=DAY, volume=None, **told):
-        scenario = Scenario(model=model, session=Session(preset=self.name, **told), volume=volume, at=day)
-        if scenario not in self._known:
-            with mock.patch.dict(presets(), {self.name: self.preset}):
-                self._known[scenario] = estimate(scenario, PRICES)
-        return self._known[scenario]
-
-    def of_run(self, run, **told):
-        """Every estimate of a run is told the lifetime of its cache, or that it was priced with none."""
-        return self.of(run.model, cache=Cache(ttl_seconds=run.ttl_seconds) if run.is_cached else None, **told)
-
-    def told_the_steps(self, run):
-        return self.of_run(run, steps=run.steps).cost
-
-    def told_the_size(self, run):
-        added = sizes.mean_growth(run)
-        return self.of_run(
-            run,
-            steps=run.steps,
-            initial_tokens=max(run.calls[0].prompt - added, 0),
-            added_tokens_per_step=added,
-            output_tokens_per_step=round(fmean(call.output for call in run.calls)),
-        ).cost
-
-
-class Benchmarks:
-    """What the runs that are no person's say about each family of models, and about each kind of cache."""
-
-    def __init__(self, runs):
-        runs = [run for run in runs if not run.person and run.agent != "support-agent"]
-        cells = grouped((run for run in runs if run.output), "agent", "generation")
-        self._outputs = {cell: _over_models(seen) for cell, seen in cells.items() if len(seen) >= _FEWEST_RUNS}
-        # An output is taken as its agent's level times its family's. They are least squares on logarithms, by turns.
-        outputs, levels = self._outputs.items(), {family: 1 for _, family in self._outputs}
-        for _ in range(20):
-            agents = {a: geometric_mean(v / levels[f] for (b, f), v in outputs if b == a) for (a, _), _ in outputs}
-            levels = {f: geometric_mean(v / agents[a] for (a, g), v in outputs if g == f) for f in levels}
-        self._agents, self._levels = agents, levels
-        self._reasoned = [run for run in runs if run.source == "calls" and run.reasoning]
-        self._hit_rates = {
-            cell: median(_hit_rate(Sample(own)) for own in grouped(seen, "model").values())
-            for cell, seen in grouped((run for run in runs if run.could_read), "agent", "kind.cache").items()
-            if len(seen) >= _FEWEST_RUNS
-        }
-
-    def level(self, family):
-        """How much a family writes, against the others."""
-        return self._levels[generation(family)]
-
-    def output(self, agent, family):
-        return self._outputs.get((agent, generation(family))) or self._agents[agent] * self.level(family)
-
-    def reasoning_share(self, family):
-        """Claude does not report its thinking apart, so that stays in its reply."""
-        if family.startswith("claude"):
-            return 0
-        own = [run for run in self._reasoned if run.kind.family == family]
-        return median(run.reasoning / run.output for run in (own if len(own) >= _FEWEST_RUNS else self._reasoned))
-
-    def hit_rate(self, agent, cache):
-        """The agent's own on this cache, or else other agents' on it, or else that of every cache but Claude's."""
-        others = [rate for (_, kind), rate in self._hit_rates.items() if kind == cache]
-        implicit = [rate for (_, kind), rate in self._hit_rates.items() if kind != "claude"]
-        return self._hit_rates.get((agent, cache)) or median(others or implicit)
 
 
 def of_agent(runs, name):
@@ -124,8 +50,8 @@ def _of_people(name, own, everyone, benchmarks):
     )
     hit_rates = _hit_rates(name, benchmarks)
     for cache, seen in grouped(own, "kind.cache").items():
-        if cache != OTHER and len(seen) >= _FEWEST_RUNS:
-            rate = _hit_rate(Sample(seen))
+        if cache != OTHER and len(seen) >= FEWEST_RUNS:
+            rate = sizes.hit_rate(Sample(seen))
             hit_rates[cache] = _decimal(rate if has_enough_people(seen) else fmean([rate, hit_rates[cache]]), 3)
     preset = Preset(
         agent=agent, families={}, hit_rates=hit_rates, measured_on=_measured_on(own), compacts_at=_COMPACTS_AT
@@ -303,10 +229,10 @@ def _together(*spreads):
 def _tidied(preset, **more):
     """A field is the agent's, or else every family's own. A comparison then knows what to leave open."""
     agent, families = preset.agent, preset.families
-    for name, of_agent in asdict(preset.agent).items():
+    for name, shared in asdict(preset.agent).items():
         values = {family: getattr(own, name) for family, own in families.items()}
         blank = getattr(Session(), name)
-        values = {family: of_agent if value == blank else value for family, value in values.items()}
+        values = {family: shared if value == blank else value for family, value in values.items()}
         is_shared = len(set(values.values())) == 1
         agent = replace(agent, **{name: values[OTHER] if is_shared else blank})
         families = {f: replace(own, **{name: blank if is_shared else values[f]}) for f, own in families.items()}
@@ -316,20 +242,11 @@ def _tidied(preset, **more):
 def _measured_on(runs):
     """The "other" family is many makers' models, so what one of them did says little about the rest."""
     by_family = grouped(runs, "kind.family")
-    return tuple(family for family in FAMILIES if len(by_family[family]) >= _FEWEST_RUNS)
+    return tuple(family for family in FAMILIES if len(by_family[family]) >= FEWEST_RUNS)
 
 
 def _hit_rates(name, benchmarks):
     return {cache: _decimal(min(benchmarks.hit_rate(name, cache), 1), 3) for cache in (*MAKERS, *SELLERS, OTHER)}
-
-
-def _hit_rate(sample):
-    return sample.ratio(lambda run: run.cache_read, lambda run: run.could_read)
-
-
-def _over_models(runs):
-    """Each model has one vote, however many runs it has."""
-    return geometric_mean(median(run.output for run in own) for own in grouped(runs, "model").values())
 
 
 def _spread(log_variance):

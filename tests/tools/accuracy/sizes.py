@@ -1,4 +1,4 @@
-"""What a sample of runs says about a session: its steps, sizes, waits and compactions."""
+"""What a sample of runs says about a session: its steps, sizes, cache hits, waits and compactions."""
 
 import functools
 from decimal import Decimal
@@ -87,6 +87,10 @@ def from_totals(runs, few, many):
     mean_prompts = [median(run.prompt / count for run in own) for count, own in usual.items()]
     added, initial = linear_regression([(count + 1) / 2 for count in usual], mean_prompts)
     return round(initial), round(added)
+
+
+def hit_rate(sample):
+    return sample.ratio(lambda run: run.cache_read, lambda run: run.could_read)
 
 
 def seconds_per_step(sample):
