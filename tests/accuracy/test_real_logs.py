@@ -11,7 +11,7 @@ from loopcost.operations.compare.schema import CompareRequest
 from loopcost.operations.replay import ReplayRequest, replay
 from loopcost.operations.usage import usage
 from loopcost.operations.usage.schema import UsageRequest
-from tests.tools.accuracy.backtest import calibration, coverages
+from tests.tools.accuracy.calibration import calibration, coverages
 from tests.tools.accuracy.samples import FOLDERS, PRICES, expected_rows, model_of, read
 
 

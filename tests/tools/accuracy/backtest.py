@@ -3,7 +3,6 @@
 A list of `held` runs pairs each with the estimator that never saw it. A list of `pairs` holds (estimate, truth).
 """
 
-import random
 import sys
 from collections import defaultdict
 from decimal import Decimal
@@ -11,8 +10,6 @@ from itertools import combinations
 from pathlib import Path
 from statistics import fmean, mean, median, quantiles
 
-from loopcost.operations.calibrate import CalibrateRequest, calibrate
-from loopcost.operations.estimate import estimate
 from loopcost.prices.cache_rules import HOUR
 from loopcost.scenario.presets import presets
 from loopcost.scenario.schema import Cache, SoFar, Volume
@@ -23,7 +20,6 @@ from tests.tools.accuracy.fit_presets import fit, of_agent
 from tests.tools.accuracy.people import MOST_SESSIONS
 from tests.tools.accuracy.plot import plot
 from tests.tools.accuracy.runs import CURRENT, PEOPLES_AGENTS, all_runs, grouped, rows_of
-from tests.tools.accuracy.samples import FOLDERS, PRICES, expected_rows, model_of, read
 
 OLD_CLAUDE, CURRENT_CLAUDE = "claude-code, to Claude 4.6", "claude-code, from Claude 4.7"
 _FOLDS = 5
@@ -159,23 +155,6 @@ def token_ratios(sessions):
     return ratios
 
 
-def calibration(logs, rows, others=()):
-    """The scenario's mean against the bills' mean, and the share of `others` within its p10 to p90."""
-    with read(*(logs / row["path"] for row in rows)) as ledger:
-        spread = estimate(
-            calibrate(CalibrateRequest(model=model_of(rows[0])), PRICES, ledger).scenario, PRICES
-        ).mix.per_session
-    inside = [spread.p10 <= Decimal(row["cost_usd"]) <= spread.p90 for row in others]
-    return spread.mean / mean(Decimal(row["cost_usd"]) for row in rows) - 1, mean(inside or [0])
-
-
-def coverages(logs, preset, splits):
-    """Calibrate on a random half, and count how much of the other half is held."""
-    rows = expected_rows(logs, FOLDERS[preset])
-    halves = [random.Random(seed).sample(rows, len(rows)) for seed in range(splits)]
-    return [calibration(logs, order[::2], order[1::2])[1] for order in halves]
-
-
 def _report(title, held):
     print(f"{title}: {len(held):,} runs. The range holds {in_the_range(held):.0%}.")
     for told in (told_the_size, told_the_steps, told_nothing):
@@ -189,6 +168,8 @@ def _report_people(title, held):
         totals = persons_totals(held, told)
         bias, error = median_bias(totals), median_error(totals)
         print(f"  {len(totals)} people's totals, {told.__name__}: median {bias:+.0%}, median error {error:.0%}.")
+    means = sorted(mean(run.bill for run, _ in own) for own in each_person(held))
+    print(f"  Their mean sessions cost ${means[0]:.2f} to ${means[-1]:.2f}.")
     sides = months(held)
     print(f"  Months below, in and above their range: {sides.count(-1)}, {sides.count(0)}, {sides.count(1)}.")
     _report_under_way("  Under way", held)
@@ -248,9 +229,6 @@ def main(logs, sessions, picture):
 
     pairs = token_ratios(sessions)
     print(f"Tokens of {len(pairs)} pairs of models: median {median(pairs):.1f}, p90 {quantiles(pairs, n=10)[-1]:.1f}.")
-    for name in FOLDERS:
-        shares = coverages(logs, name, 20)
-        print(f"{name}, calibrated: p10 to p90 holds {mean(shares):.0%} ({min(shares):.0%} to {max(shares):.0%}).")
     picture.write_text(plot({title: told_the_steps(held) for title, held in people.items()}), "utf-8")
 
 
