@@ -10,11 +10,11 @@ from datetime import date, timedelta
 import pytest
 from msgspec.structs import replace
 
+from loopcost.cli.table_changes import differences
 from loopcost.core.refusals import Refusal
 from loopcost.feeds.genai_feed import package_as_feed
 from loopcost.feeds.sources import SOURCES
 from loopcost.prices.catalog import bundled_catalog
-from loopcost.prices.differences import differences
 from loopcost.refresh_handler import handler
 from loopcost.settings import Settings
 from loopcost.store.publishing import Publisher

@@ -2,12 +2,12 @@
 
 import re
 
-from loopcost.cards.reading import with_cards
 from loopcost.store.folder import FolderStore
 from loopcost.store.publishing import Publisher
 from loopcost.store.serving import PriceServer
 from tests.support.scenarios import card
 from tests.support.servers import serving
+from tests.support.tables import with_cards
 
 
 def opening(server):

@@ -1,12 +1,12 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from loopcost.cards.reading import with_cards
 from loopcost.store.folder import FolderStore
 from loopcost.store.publishing import Publisher
 from loopcost.store.serving import PriceServer
 from tests.browser.screen import program, settled
 from tests.support.servers import answering, serving
+from tests.support.tables import with_cards
 
 expect.set_options(timeout=30_000)
 

@@ -6,13 +6,13 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
-from loopcost.cards.reading import with_cards
 from loopcost.store.folder import FolderStore
 from loopcost.store.publishing import Publisher
 from loopcost.store.serving import PriceServer
 from tests.browser.screen import PRICING, VENDOR, WRAPPERS, clipboard, month, settled, task, watch_requests
 from tests.support.scenarios import card
 from tests.support.servers import serving
+from tests.support.tables import with_cards
 
 
 @pytest.fixture(scope="module")

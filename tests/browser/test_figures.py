@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from loopcost.cards.reading import with_cards
 from loopcost.store.folder import FolderStore
 from loopcost.store.publishing import Publisher
 from loopcost.store.serving import PriceServer
@@ -25,6 +24,7 @@ from tests.browser.screen import (
 )
 from tests.support.scenarios import card
 from tests.support.servers import serving
+from tests.support.tables import with_cards
 
 
 def test_the_page_opens_on_a_cached_agent_and_the_shortlist_with_the_worked_example_one_click_away(open_page, api):

@@ -6,13 +6,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from loopcost.cards.reading import with_cards
 from loopcost.store.folder import FolderStore
 from loopcost.store.publishing import Publisher
 from loopcost.store.serving import PriceServer
 from tests.browser.screen import PRICING, VENDOR, clipboard, hold_replies, month, settled, wait_until_held
 from tests.support.scenarios import SESSION, card
 from tests.support.servers import serving
+from tests.support.tables import with_cards
 
 PLAIN = '<table class="loopcost-table"><tr><td>$1.23</td></tr></table>'
 MINUTE = 60_000

@@ -2,10 +2,10 @@ from decimal import Decimal
 
 import pytest
 
-from loopcost.cards.reading import with_cards
 from loopcost.core.refusals import Invalid
 from loopcost.prices.catalog import Catalog, PriceSnapshot, bundled_catalog
 from tests.support.scenarios import CACHED, CARD_HEADER, PRICES, SESSION, ask, card, codes
+from tests.support.tables import with_cards
 
 HEADER = f"{CARD_HEADER},context_window,compare_to"
 CLEAN = f"{HEADER}\nacme,Café,0.02,1.25,390000,gpt-5.4\n"

@@ -11,13 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from loopcost.cards.reading import with_cards
 from loopcost.core.limits import LOCAL_LIMITS
 from loopcost.core.refusals import TooLarge
 from loopcost.costing.planned.streams import StreamCosting
 from loopcost.prices.catalog import Catalog
 from tests.support.scenarios import CACHED, CARD_HEADER, PRICES, SESSION, SONNET, ask, card, codes
 from tests.support.strategies import workloads
+from tests.support.tables import with_cards
 
 HAIKU = "anthropic:claude-haiku-4-5"
 SIZES = {name: size for name, size in CACHED.items() if name != "steps"}

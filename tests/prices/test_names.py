@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from loopcost.cards.reading import with_cards
 from loopcost.core.refusals import Refusal
 from loopcost.prices.catalog import Catalog, bundled_catalog
 from tests.support.scenarios import CACHED, CALL, PRICES, ask, card, codes
+from tests.support.tables import with_cards
 
 catalog = bundled_catalog()
 CASES = json.loads((Path(__file__).parents[1] / "cases/names.json").read_text())

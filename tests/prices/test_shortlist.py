@@ -3,11 +3,11 @@ from datetime import date
 import pytest
 from msgspec.structs import replace
 
-from loopcost.cards.reading import with_cards
 from loopcost.prices.catalog import Catalog, bundled_catalog
 from loopcost.prices.sellers import sellers
 from loopcost.prices.shortlist import MOST_MODELS, shortlist
 from tests.support.scenarios import CARD_HEADER, card
+from tests.support.tables import with_cards
 
 TODAY = date(2026, 12, 26)
 CATALOG = bundled_catalog()

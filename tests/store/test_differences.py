@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 from msgspec.structs import replace
 
+from loopcost.cli.table_changes import differences
 from loopcost.prices.catalog import bundled_catalog
-from loopcost.prices.differences import differences
 from loopcost.prices.table import Model, Reroute
 
 

@@ -1,8 +1,14 @@
 """Publish rate cards without the command line."""
 
-from loopcost.cards.reading import with_cards
+from datetime import UTC, datetime
+
+from loopcost.cards.reading import lay_cards
 from loopcost.store.publishing import Publisher
 from tests.support.scenarios import card
+
+
+def with_cards(current, files, remove=()):
+    return lay_cards(current, files, remove, today=datetime.now(UTC).date()).table
 
 
 def table_at(publisher, rate):

@@ -1,7 +1,7 @@
 """The API's routes, and what each takes after the `?`. The app and the OpenAPI file are both built from them."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Annotated, Any, Literal
 from urllib.parse import parse_qs
 
@@ -20,9 +20,6 @@ _REPEATABLE = ("map", "discount")  # Of /usage.
 
 class NoQuery(Request, frozen=True):
     pass
-
-
-_NO_QUERY = NoQuery()
 
 
 class TableQuery(Request, frozen=True):
@@ -53,7 +50,7 @@ class ScenarioTableQuery(TableQuery, frozen=True, kw_only=True):
 def parse_query(text: bytes, query_type: type) -> object:
     """As with a command's flags, a repeatable name keeps all its values, and any other keeps its last."""
     if not text and query_type is NoQuery:
-        return _NO_QUERY
+        return NoQuery()
     try:
         given = parse_qs(text.decode(), errors="strict")
     except UnicodeDecodeError:
@@ -76,6 +73,8 @@ MAX_LOG_BYTES = 4 * 1024 * 1024
 
 # Generated clients name their methods after these ids, which were released before the operations had their names.
 _PUBLISHED_IDS = {"advice": "advise", "usage": "price_usage", "models": "list_models"}
+
+_AnyOperation = Operation[Any, Any] | LogOperation[Any, Any]
 
 
 class Incoming(Struct, frozen=True):
@@ -102,93 +101,51 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     cacheable: bool = False
 
 
-def _scenario_endpoint(operation: Operation[Any, Any], method: Literal["GET", "POST"]) -> Endpoint:
-    """A scenario goes in the body, or in the address so that a CDN can keep the answer."""
-    in_address = method == "GET"
-
-    def answer(incoming: Incoming) -> object:
-        data = incoming.query.scenario.encode() if in_address else incoming.body
-        HTTP_LIMITS.check_scenario_size(len(data))
-        request = convert(parse_json(data, "scenario" if in_address else "body"), operation.request_type)
-        return operation.run(request, incoming.server.prices(request.price_table), HTTP_LIMITS)
-
-    is_table = operation is COMPARE
-    of_body, of_address = (TableQuery, ScenarioTableQuery) if is_table else (NoQuery, ScenarioQuery)
+def _endpoint(operation: _AnyOperation, method: Literal["GET", "POST"]) -> Endpoint:
+    by_url = method == "GET" and operation is not MODELS  # With its scenario in the address, a CDN can keep the answer.
     return Endpoint(
         method=method,
         path=f"/{operation.name}",
-        name=_published_id(operation.name) + ("_by_url" if in_address else ""),
-        summary=operation.summary + (", cacheably" if in_address else ""),
-        answer=answer,
-        types=cache(
-            lambda: Types(
-                answer=operation.answer_type,
-                body=None if in_address else operation.request_type,
-                query=of_address if in_address else of_body,
-            )
-        ),
-        is_table=is_table,
-        cacheable=in_address,
+        name=_PUBLISHED_IDS.get(operation.name, operation.name) + ("_by_url" if by_url else ""),
+        summary=operation.summary + (", cacheably" if by_url else ""),
+        answer=partial(_answer, operation, by_url),
+        types=cache(partial(_types, operation, by_url)),
+        is_table=operation is COMPARE,
+        cacheable=method == "GET",
     )
 
 
-def _search_endpoint(operation: Operation[Any, Any]) -> Endpoint:
-    """The request is the query itself."""
-    return Endpoint(
-        method="GET",
-        path=f"/{operation.name}",
-        name=_published_id(operation.name),
-        summary=operation.summary,
-        answer=lambda incoming: operation.run(incoming.query, incoming.server.prices(), HTTP_LIMITS),
-        types=cache(lambda: Types(answer=operation.answer_type, query=operation.request_type)),
-        cacheable=True,
-    )
-
-
-def _log_endpoint(operation: LogOperation[Any, Any]) -> Endpoint:
-    """The body is the log, and the query holds the options. What reads them would slow a cold start."""
-
-    @cache
-    def types() -> Types:
+def _types(operation: _AnyOperation, by_url: bool) -> Types:
+    answer, is_table = operation.answer_type, operation is COMPARE
+    if isinstance(operation, LogOperation):
         from loopcost.api.log_query import UsageQuery
 
-        return Types(answer=operation.answer_type, body=bytes, query=UsageQuery)
+        return Types(answer=answer, body=bytes, query=UsageQuery)
+    if operation is MODELS:
+        return Types(answer=answer, query=operation.request_type)
+    if by_url:
+        return Types(answer=answer, query=ScenarioTableQuery if is_table else ScenarioQuery)
+    return Types(answer=answer, body=operation.request_type, query=TableQuery if is_table else NoQuery)
 
-    def answer(incoming: Incoming) -> object:
-        from loopcost.logs.input.files import read_body
+
+def _answer(operation: _AnyOperation, by_url: bool, incoming: Incoming) -> object:
+    if isinstance(operation, LogOperation):
+        from loopcost.logs.input.files import read_body  # The readers would slow a cold start.
 
         request, prices = incoming.query.request(), incoming.server.prices()
         request.check(prices)
         with read_body(incoming.body, request.selection(), HTTP_LIMITS) as ledger:
             return operation.run(request, prices, ledger, HTTP_LIMITS)
-
-    return Endpoint(
-        method="POST",
-        path=f"/{operation.name}",
-        name=_published_id(operation.name),
-        summary=operation.summary,
-        answer=answer,
-        types=types,
-    )
-
-
-def _published_id(name: str) -> str:
-    return _PUBLISHED_IDS.get(name, name)
-
-
-def _operation_endpoints() -> Iterator[Endpoint]:
-    for operation in OPERATIONS:
-        for method in operation.http_methods:
-            if isinstance(operation, LogOperation):
-                yield _log_endpoint(operation)
-            elif operation is MODELS:
-                yield _search_endpoint(operation)
-            else:
-                yield _scenario_endpoint(operation, method)
+    if operation is MODELS:
+        return operation.run(incoming.query, incoming.server.prices(), HTTP_LIMITS)
+    data = incoming.query.scenario.encode() if by_url else incoming.body
+    HTTP_LIMITS.check_scenario_size(len(data))
+    request = convert(parse_json(data, "scenario" if by_url else "body"), operation.request_type)
+    return operation.run(request, incoming.server.prices(request.price_table), HTTP_LIMITS)
 
 
 ENDPOINTS = (
-    *_operation_endpoints(),
+    *(_endpoint(operation, method) for operation in OPERATIONS for method in operation.http_methods),
     Endpoint(
         method="GET",
         path="/models/{id}",

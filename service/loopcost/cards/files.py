@@ -16,16 +16,17 @@ from loopcost.core.text_files import SEPARATORS, column_name, csv_records, find_
 
 REQUIRED = ("provider", "model", "input_per_mtok", "output_per_mtok")
 RATES = tuple(meter.rate for meter in METERS)
-FACTS = (
-    "title",
-    "aliases",
-    "context_window",
-    "max_output_tokens",
-    "compare_to",
-    "cache_ttl_seconds",
-    "cache_min_tokens",
-    "tool_use",
-)
+# The columns that describe a model, and what people call them.
+FACTS = {
+    "title": "Title",
+    "aliases": "Aliases",
+    "context_window": "Context window",
+    "max_output_tokens": "Largest reply",
+    "compare_to": "Compared to",
+    "cache_ttl_seconds": "Cache lasts (s)",
+    "cache_min_tokens": "Smallest cached",
+    "tool_use": "Calls tools",
+}
 COLUMNS = ("provider", "model", *RATES, "since", "service_tier", "above_tokens", *FACTS)
 
 _BEARS_ON_PRICE = re.compile("pric|cost|rate|fee|tok|curren|unit|cach|context|input|output|discount|tier|batch|compar")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import PurePath
 
@@ -112,11 +112,6 @@ class LaidCards(Struct, frozen=True):
     table: PriceTable
     readings: list[CardReading]
     losses: dict[str, list[Loss]]  # By the card's name.
-
-
-def with_cards(current: Catalog, files: Mapping[str, bytes], remove: Iterable[str] = ()) -> PriceTable:
-    """The table as `lay_cards` makes it today, without the account of how."""
-    return lay_cards(current, files, remove, today=datetime.now(UTC).date()).table
 
 
 def lay_cards(

@@ -1,86 +1,26 @@
-"""`loopcost prices check` and `publish`: a vendor's rate cards."""
+"""Show how a vendor's rate cards were read, for `loopcost prices check` and `publish`."""
 
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from datetime import date
 from decimal import Decimal
-from pathlib import Path
 
-import click
-
-from loopcost.cards.files import CardFile, nearest_column
+from loopcost.cards.files import FACTS, CardFile, nearest_column
 from loopcost.cards.models import Loss
-from loopcost.cards.reading import CardReading, LaidCards, lay_cards
+from loopcost.cards.reading import CardReading, LaidCards
 from loopcost.cards.rows import PriceRow
-from loopcost.cli.publishing import (
-    SHOWN_CHANGES,
-    counted,
-    current_version,
-    open_publisher,
-    print_differences,
-    print_hold,
-    print_rows,
-)
+from loopcost.cli.table_changes import counted, differences, print_differences, print_first
 from loopcost.cli.terminal import say
 from loopcost.core.meters import METERS, MILLION
 from loopcost.core.money import plain
 from loopcost.core.refusals import quoted
 from loopcost.core.words import how_many
-from loopcost.prices.catalog import bundled_catalog
-from loopcost.prices.differences import differences
 from loopcost.prices.table import STANDARD, PriceTable
-from loopcost.settings import Settings
 
-_card_paths = click.Path(exists=True, dir_okay=False, path_type=Path)
-_force_option = click.option(
-    "--force", is_flag=True, help="Accept what looks like a mistake, such as a rate that no seller charges."
-)
-
-
-@click.command(short_help="Show how rate cards are read, and publish nothing.")
-@click.argument("cards", metavar="CARD...", nargs=-1, required=True, type=_card_paths)
-@_force_option
-def check(cards: tuple[Path, ...], force: bool) -> None:
-    """Show how rate cards are read, and what publishing them would change."""
-    current = open_publisher().current() if Settings.from_environment().prices else bundled_catalog()
-    today = datetime.now(UTC).date()
-    laid = lay_cards(current, {str(path): path.read_bytes() for path in cards}, today=today, force=force)
-    verdict = "need --force" if any(reading.doubts for reading in laid.readings) else "are good"
-    print_cards(f"The cards {verdict}. Nothing was published.", current.table, laid, today)
-
-
-@click.command(short_help="Publish or withdraw rate cards.")
-@click.argument("cards", metavar="[CARD]...", nargs=-1, type=_card_paths)
-@click.option("--remove", multiple=True, metavar="NAME", help="Withdraw the card of this name.")
-@_force_option
-def publish(cards: tuple[Path, ...], remove: tuple[str, ...], force: bool) -> None:
-    """Lay rate cards over the current table, and make that the current one.
-
-    A card replaces the one that was published under the same file name. Other cards stay.
-    """
-    publisher, today = open_publisher(), datetime.now(UTC).date()
-    current = publisher.current()
-    laid = lay_cards(current, {str(path): path.read_bytes() for path in cards}, remove, today=today, force=force)
-    version = publisher.publish(laid.table, "publish")
-    print_cards(current_version(version), current.table, laid, today, SHOWN_CHANGES)
-    print_hold(publisher)
-
-
-_CHECK = "`loopcost prices check`"
 _SAMPLE_CELLS = 3
 _RATE_HEADINGS = {
     meter.rate: meter.words.capitalize() if meter.per == MILLION else f"{meter.per:,} {meter.unit}"
     for meter in METERS
     if not meter.is_required
-}
-_FACT_HEADINGS = {
-    "title": "Title",
-    "aliases": "Aliases",
-    "context_window": "Context window",
-    "max_output_tokens": "Largest reply",
-    "compare_to": "Compared to",
-    "cache_ttl_seconds": "Cache lasts (s)",
-    "cache_min_tokens": "Smallest cached",
-    "tool_use": "Calls tools",
 }
 
 
@@ -109,9 +49,9 @@ def _print_reading(reading: CardReading, limit: int | None) -> None:
     )
     say()
     headings = ("Row", "Model", "From", "Service tier", "Above", "Input / output", *_RATE_HEADINGS.values())
-    print_rows(headings, list(map(_price_cells, reading.rows)), limit, _CHECK)
-    facts = [(model.id, *(_cell(getattr(model, name)) for name in _FACT_HEADINGS)) for model in models]
-    print_rows(("Model", *_FACT_HEADINGS.values()), [cells for cells in facts if any(cells[1:])], limit, _CHECK)
+    print_first(limit, headings, list(map(_price_cells, reading.rows)), "check")
+    facts = [(model.id, *(_cell(getattr(model, name)) for name in FACTS)) for model in models]
+    print_first(limit, ("Model", *FACTS.values()), [cells for cells in facts if any(cells[1:])], "check")
 
 
 def _price_cells(row: PriceRow) -> tuple[str, ...]:

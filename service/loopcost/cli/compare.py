@@ -110,6 +110,7 @@ def _print_cheapest(answer: Comparison) -> None:
 
 def _print_rows(rows: list[ComparisonRow], noted: list[str], currency: str) -> None:
     money, ranges = partial(for_people, currency=currency), [row.range for row in rows]
+    all_fit = all(row.fits_context for row in rows)
     columns: dict[str, list[object]] = {
         "Model": [row.title for row in rows],
         "Name": [row.model for row in rows],
@@ -118,11 +119,10 @@ def _print_rows(rows: list[ComparisonRow], noted: list[str], currency: str) -> N
         ">8 sessions in 10": [f"{money(r.p10)} to {money(r.p90)}" if r and r.p10 != r.p90 else None for r in ranges],
         ">Cut short": [r and r.capped_percent and f"{r.capped_percent}%" for r in ranges],
         ">Uncapped month": [r and r.uncapped_per_month for r in ranges],
-        "Fits": [_FITS[row.fits_context] for row in rows] if not all(row.fits_context for row in rows) else [],
-        "Against": ["; ".join(_against(each, currency) for each in row.references) or None for row in rows],
-        "Notes": [",".join(str(n) for n, code in enumerate(noted, 1) if code in row.warnings) or None for row in rows],
+        "Fits": [None if all_fit else _FITS[row.fits_context] for row in rows],
+        "Against": ["; ".join(_against(each, currency) for each in row.references) for row in rows],
+        "Notes": [",".join(str(n) for n, code in enumerate(noted, 1) if code in row.warnings) for row in rows],
     }
-    columns = {heading: cells for heading, cells in columns.items() if any(cell is not None for cell in cells)}
     print_table(list(columns), zip(*columns.values(), strict=True), currency, spare=["Model"])
 
 

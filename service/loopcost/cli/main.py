@@ -16,7 +16,7 @@ from loopcost.settings import Settings
 from loopcost.store.protocol import StoreError
 
 # Each operation's command is in the module of its name, which is imported only when that command runs.
-_MODULES = {operation.name: operation.name for operation in OPERATIONS} | {"prices": "prices"}
+_MODULES = (*(operation.name for operation in OPERATIONS), "prices")
 # Any other field's flag has the field's own name.
 _FLAGS_OF_FIELDS = {
     "terms.discount": "--discount",
@@ -35,7 +35,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return self.commands.get(cmd_name)
-        command: click.Command = getattr(import_module(f"loopcost.cli.{_MODULES[cmd_name]}"), cmd_name)
+        command: click.Command = getattr(import_module(f"loopcost.cli.{cmd_name}"), cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -4,7 +4,6 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import compress
 
 import click
 import msgspec
@@ -17,6 +16,7 @@ from loopcost.costing.bill import Line
 from loopcost.operations.answers import PricesUsed
 
 _PIPED_WIDTH = 200
+_MOST_FITTED_ROWS = 200  # Fitting rows to the terminal takes over a millisecond each.
 
 
 def say(text: str = "", *, aside: bool = False) -> None:
@@ -32,25 +32,39 @@ def print_table(
 ) -> None:
     """A heading that starts with > is that of a column of numbers. A Decimal is an amount in `currency`.
 
-    The columns named in `spare` are left out where the terminal is too narrow, so that names stay on one line.
+    Empty columns are left out. So are those named in `spare` where the terminal is too narrow for a row on one line.
     """
+    cells = [[printable(_cell(value, currency)) for value in row] for row in rows]
+    columns = [column for column in zip(headings, *cells, strict=False) if any(column[1:])]
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
+    if sum(max(map(len, column)) + 2 for column in columns) > width:
+        columns = [column for column in columns if column[0] not in spare]
+    if len(cells) > _MOST_FITTED_ROWS:
+        click.echo("".join("  ".join(line).rstrip() + "\n" for line in zip(*map(_padded, columns), strict=True)))
+    elif columns:
+        _print_fitted(columns, width)
+
+
+def _padded(column: Sequence[str]) -> list[str]:
+    pad, width = str.rjust if column[0].startswith(">") else str.ljust, max(map(len, column))
+    return [pad(cell, width) for cell in (column[0].lstrip(">"), *column[1:])]
+
+
+def _print_fitted(columns: Sequence[Sequence[str]], width: int) -> None:
     from rich import box  # rich is slow to import, and --json has no use for it.
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
-    cells = [[printable(_cell(value, currency)) for value in row] for row in rows]
-    needed = sum(max(map(len, column)) + 2 for column in zip(headings, *cells, strict=False))
-    shown = [needed <= width or heading not in spare for heading in headings]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in compress(headings, shown):
+    headings, *rows = zip(*columns, strict=True)
+    for heading in headings:
         is_number = heading.startswith(">")
         table.add_column(
             heading.lstrip(">"), justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
         )
-    for row in cells:
-        table.add_row(*map(Text, compress(row, shown)))
+    for row in rows:
+        table.add_row(*map(Text, row))
     Console(width=width).print(table)
     say()
 

@@ -16,14 +16,13 @@ from loopcost.cli.log_options import PATHS_HELP, as_model_option, ask_about_logs
 from loopcost.cli.options import GroupedCommand, json_option
 from loopcost.cli.terminal import print_table, print_warnings, say
 from loopcost.core.currencies import USD, for_people
-from loopcost.core.money import to_json
-from loopcost.core.words import how_many
+from loopcost.core.money import plain, to_json
+from loopcost.core.words import how_many, text_cell
 from loopcost.costing.bill import TOKEN_METERS
 from loopcost.logs.periods import zone_named
 from loopcost.operations.registry import USAGE
 from loopcost.operations.usage.groups import NAMED, Grouping
 from loopcost.operations.usage.schema import GroupSpend, SessionSpend, Spend, UsageReport
-from loopcost.reports.csv_cells import amount_cell, text_cell
 
 
 @click.command(cls=GroupedCommand, epilog=PATHS_HELP)
@@ -121,7 +120,7 @@ def usage_csv(report: UsageReport) -> str:
     for key, spend in rows or [(session.session, session) for session in report.by_session]:
         row = {
             "key": text_cell(key),
-            "cost": amount_cell(spend.cost),
+            "cost": plain(spend.cost),
             "currency": report.currency,
             "calls": spend.calls,
             "unpriced_calls": spend.unpriced_calls,

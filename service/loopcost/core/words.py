@@ -1,4 +1,4 @@
-"""Words for people."""
+"""Words for people, and their own text made safe to show."""
 
 from collections.abc import Iterable
 from decimal import Decimal
@@ -17,3 +17,9 @@ def listed(names: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """Keep a terminal from obeying control characters."""
     return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def text_cell(text: str) -> str:
+    """Keep text from being obeyed by a terminal, or run as a formula by a spreadsheet that splits at semicolons."""
+    cells = printable(" ".join(text.split())).split(";")
+    return ";".join(f"'{c}" if c.lstrip(' "').startswith(("=", "+", "-", "@")) else c for c in cells)

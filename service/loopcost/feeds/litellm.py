@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from loopcost.core.refusals import Invalid
 from loopcost.feeds.facts import SECOND_SOURCE, Facts, ModelFacts
@@ -110,24 +110,13 @@ def _facts(key: str, listed: Any) -> ModelFacts:
     )
 
 
-def _periods(facts: ModelFacts, listed: dict[str, Any]) -> tuple[Period, ...]:
-    return periods_of(listed, skip_writes=has_storage_fee_as_write_rate(facts.provider, facts.name))
-
-
 def _model(key: str, listed: Any) -> Model:
     facts = _facts(key, listed)
     entry, periods = msgspec.convert(listed, _Entry), _periods(facts, listed)
     reasons_apart = scaled(entry.output_cost_per_reasoning_token) not in (None, 0, periods[0].rates.output_per_mtok)
     return Model(
-        provider=facts.provider,
-        name=facts.name,
-        prices=periods,
+        **asdict(replace(facts, prices=periods)),
         context_window=facts.max_input_tokens,
-        max_input_tokens=facts.max_input_tokens,
-        max_output_tokens=facts.max_output_tokens,
-        tool_use=facts.tool_use,
-        reasons=facts.reasons,
-        retired_on=facts.retired_on,
         source=entry.source or "LiteLLM",
         caveat=REASONING_CAVEAT if reasons_apart else None,
         specialist=is_specialist(facts.name),
@@ -161,8 +150,9 @@ class _Extras(Struct):
     off_peak_pricing: dict[str, Any] | None = None
 
 
-def periods_of(listed: dict[str, Any], skip_writes: bool) -> tuple[Period, ...]:
+def _periods(facts: ModelFacts, listed: dict[str, Any]) -> tuple[Period, ...]:
     """The first period is the standard one."""
+    skip_writes = has_storage_fee_as_write_rate(facts.provider, facts.name)
     periods = list(_undated_periods(listed, skip_writes))
     # A scheduled change lists only the rates that it changes. A service tier that it leaves out ends with it.
     for change in sorted(msgspec.convert(listed, _Extras).scheduled_pricing, key=_first_day):

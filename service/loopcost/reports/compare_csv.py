@@ -3,11 +3,10 @@
 import csv
 import io
 
-from loopcost.core.money import to_json
+from loopcost.core.money import plain, to_json
 from loopcost.core.warnings import STALE_PRICES
-from loopcost.costing.planned.range import Range
+from loopcost.core.words import text_cell
 from loopcost.operations.compare.schema import Comparison, Reference
-from loopcost.reports.csv_cells import amount_cell, text_cell
 
 _RANGE_COLUMNS = ("p10", "p90", "mean", "mean_per_month")
 _MONTH_COLUMNS = ("month_p10", "month_p90")
@@ -28,32 +27,23 @@ def comparison_csv(comparison: Comparison) -> str:
     As in JSON, `cost` is the median session's bill, and the order, the months and the savings follow `expected_cost`.
     The first row also holds the workload, as JSON.
     """
-    out = io.StringIO()
+    out, prices = io.StringIO(), comparison.prices
     writer = csv.DictWriter(out, _COLUMNS)
     writer.writeheader()
-    shared = {
-        "prices_version": comparison.prices.version,
-        "prices_at": comparison.prices.at,
-        "currency": comparison.currency,
-    }
+    shared = {"prices_version": prices.version, "prices_at": prices.at, "currency": comparison.currency}
     about_all = [w.code for w in comparison.warnings if w.code in (STALE_PRICES.code, "volume_multiplies_mix")]
     rows: list[dict[str, object]] = []
     for row in comparison.results:
-        own = {
-            "model": text_cell(row.model),
-            "title": text_cell(row.title),
-            "seller": text_cell(row.seller or ""),
-            "cost": amount_cell(row.cost),
-            "expected_cost": amount_cell(row.expected_cost),
-            "per_day": amount_cell(row.per_day),
-            "per_month": amount_cell(row.per_month),
+        own = _texts(model=row.model, title=row.title, seller=row.seller) | {
+            **_amounts(row, "cost", "expected_cost", "per_day", "per_month"),
+            **_amounts(row.range, *_RANGE_COLUMNS, *_MONTH_COLUMNS),
+            "capped_percent": row.range and row.range.capped_percent,
             "fits_context": {True: "true", False: "false", None: ""}[row.fits_context],
             "context_window": row.context_window,
             "warnings": " ".join(row.warnings + about_all),
-            **_range(row.range),
         }
-        rows += [{**own, **against} for against in [*map(_reference, row.references)] or [{}]]
-    rows += [{"model": text_cell(entry.model), "unpriced": text_cell(entry.detail)} for entry in comparison.unpriced]
+        rows += [own | against for against in [*map(_reference, row.references)] or [{}]]
+    rows += [_texts(model=entry.model, unpriced=entry.detail) for entry in comparison.unpriced]
     scenario = to_json(comparison.scenario).decode()
     if len(scenario) > _LONGEST_CELL:
         scenario = "Too long for a cell. The JSON answer has it."
@@ -62,20 +52,15 @@ def comparison_csv(comparison: Comparison) -> str:
     return out.getvalue()
 
 
-def _range(spread: Range | None) -> dict[str, str]:
-    if spread is None:
-        return {}
-    amounts = {name: amount_cell(getattr(spread, name)) for name in (*_RANGE_COLUMNS, *_MONTH_COLUMNS)}
-    return amounts | {"capped_percent": spread.capped_percent or ""}
+def _reference(reference: Reference) -> dict[str, object]:
+    cells = _texts(model=reference.model, title=reference.title)
+    cells |= _amounts(reference, "cost", "expected_cost", "per_month") | _amounts(reference.range, "mean_per_month")
+    return {f"reference_{name}": cell for name, cell in cells.items()} | {"saving_percent": reference.saving_percent}
 
 
-def _reference(reference: Reference) -> dict[str, str]:
-    return {
-        "reference_model": text_cell(reference.model),
-        "reference_title": text_cell(reference.title),
-        "reference_cost": amount_cell(reference.cost),
-        "reference_expected_cost": amount_cell(reference.expected_cost),
-        "reference_per_month": amount_cell(reference.per_month),
-        "reference_mean_per_month": amount_cell(reference.range.mean_per_month if reference.range else None),
-        "saving_percent": reference.saving_percent or "",
-    }
+def _texts(**texts: str | None) -> dict[str, object]:
+    return {name: text_cell(text) for name, text in texts.items() if text}
+
+
+def _amounts(priced: object | None, *names: str) -> dict[str, object]:
+    return {name: plain(amount) for name in names if priced and (amount := getattr(priced, name)) is not None}

@@ -17,7 +17,6 @@ import zstandard
 with atheris.instrument_imports(include=["loopcost"]):
     from msgspec.structs import replace
 
-    from loopcost.cards.reading import with_cards
     from loopcost.cli.usage import usage_csv
     from loopcost.core.limits import LOCAL_LIMITS
     from loopcost.core.money import to_json
@@ -37,6 +36,7 @@ with atheris.instrument_imports(include=["loopcost"]):
     from tests.logs.test_team_usage import ACTIVITY, CONSOLE
     from tests.support import records
     from tests.support.scenarios import CARD_HEADER, PRICES, SONNET
+    from tests.support.tables import with_cards
 
     _READERS = [counts, *(inspect.getmodule(reader_type(name)) for name in READERS)]
 

@@ -11,12 +11,12 @@ from decimal import Decimal
 
 import httpx
 
-from loopcost.cards.reading import with_cards
 from loopcost.store.publishing import Publisher
 from loopcost.store.s3 import S3Store
 from tests.support.aws import OFFLINE_AWS, moto_server, s3_client
 from tests.support.scenarios import CACHED, CALL, SONNET, card
 from tests.support.servers import megabytes, serve_command
+from tests.support.tables import with_cards
 from tests.tools.benchmarks.made_logs import transcript
 
 REQUESTS, ROUNDS, CLIENTS = 100_000, 10, 4

@@ -1,13 +1,16 @@
 """Say which models and rates differ between two price tables."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
+from loopcost.cli.terminal import print_table, say
 from loopcost.core.money import plain
 from loopcost.prices.table import STANDARD, ContextTier, Model, PriceTable, Rates, Reroute
 
+Change = Literal["added", "removed", "changed"]
 # The other fields say which model it is, and where and when its prices were read.
 _FACTS = tuple(
     name for name in Model.__struct_fields__ if name not in ("provider", "name", "prices", "source", "origin", "as_of")
@@ -17,7 +20,7 @@ _FLAGS = ("deprecated", "specialist", "illustrative")  # For the other facts, Fa
 
 class Difference(Struct, frozen=True):
     model: str
-    change: Literal["added", "removed", "changed"]
+    change: Change
     what: str
     before: str | None
     after: str | None
@@ -27,29 +30,42 @@ def differences(old: PriceTable, new: PriceTable) -> list[Difference]:
     before, after = ({model.id: model for model in table.listed_models()} for table in (old, new))
     found = []
     for name in sorted(before.keys() | after.keys()):
-        if name not in before:
-            found.append(
-                Difference(model=name, change="added", what="input / output", before=None, after=_headline(after[name]))
-            )
-            if after[name].origin == "card":  # Its author should see every cell as it was read.
-                found += [
-                    Difference(model=name, change="added", what=what, before=None, after=now)
-                    for what, now in list(_facts(after[name]))[2:]
-                ]
-        elif name not in after:
-            found.append(
-                Difference(
-                    model=name, change="removed", what="input / output", before=_headline(before[name]), after=None
-                )
-            )
-        elif before[name] != after[name]:
-            was, now = dict(_facts(before[name])), dict(_facts(after[name]))
-            changed = [what for what in was | now if was.get(what) != now.get(what)]
+        if before.get(name) != after.get(name):
+            change: Change = "added" if name not in before else "changed" if name in after else "removed"
+            was, now = (_described(side.get(name), change) for side in (before, after))
             found += [
-                Difference(model=name, change="changed", what=what, before=was.get(what), after=now.get(what))
-                for what in changed
+                Difference(model=name, change=change, what=what, before=was.get(what), after=now.get(what))
+                for what in was | now
+                if was.get(what) != now.get(what)
             ]
     return found
+
+
+def counted(changes: list[Difference]) -> str:
+    counts = Counter(kind for _, kind in {(change.model, change.change) for change in changes})
+    return f"Models: {counts['added']:,} added, {counts['changed']:,} changed, {counts['removed']:,} removed."
+
+
+def print_differences(changes: list[Difference], limit: int | None = None) -> None:
+    rows = [(c.model, c.change, c.what, c.before, c.after) for c in changes]
+    print_first(limit, ("Model", "Change", "What", "Before", "After"), rows, "diff")
+
+
+def print_first(limit: int | None, headings: Sequence[str], rows: Sequence[Sequence[object]], shows_all: str) -> None:
+    """`shows_all` is the command of `loopcost prices` that has no limit."""
+    print_table(headings, rows[:limit])
+    if limit and len(rows) > limit:
+        say(f"And {len(rows) - limit:,} more. `loopcost prices {shows_all}` shows them all.")
+
+
+def _described(model: Model | None, change: Change) -> dict[str, str]:
+    if model is None:
+        return {}
+    if change == "changed":
+        return dict(_facts(model))
+    # A new card's author should see every cell as it was read.
+    others = list(_facts(model))[2:] if change == "added" and model.is_from_card else []
+    return {"input / output": _headline(model), **dict(others)}
 
 
 def _headline(model: Model) -> str:
