@@ -14,13 +14,13 @@ from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact
 from loopcost.core.refusals import Refusal
 from loopcost.core.warnings import CostWarning, distinct
+from loopcost.costing.logged.histories import continues
 from loopcost.costing.logged.tariffs import CallTariffs
 from loopcost.costing.logged.what_if import histories_of
 from loopcost.costing.planned.range import Range
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import IN_REGION, NO_OUTPUT, PLACEHOLDER, Call, LoggedSession
 from loopcost.logs.findings import Findings
-from loopcost.logs.histories import continues
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.advice import compacting_now
 from loopcost.operations.advice.schema import Option

@@ -12,11 +12,11 @@ from loopcost.core.money import rounded
 from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.caching import EVERY_HIT, cache_policy
 from loopcost.costing.checks import EQUAL_TOKENS, Footprint, check_calls
+from loopcost.costing.logged.histories import gaps, histories
 from loopcost.costing.logged.pricing import CallTable
 from loopcost.costing.logged.tariffs import CallTariffs
 from loopcost.costing.rates import service_tier_named
 from loopcost.logs.calls import IN_REGION, NO_OUTPUT, PLACEHOLDER, SUMMED, UNLINKED, Call
-from loopcost.logs.histories import gaps, histories
 from loopcost.prices.cache_rules import HOUR
 from loopcost.prices.table import STANDARD
 from loopcost.prices.tariff import Tariff

@@ -6,9 +6,9 @@ from decimal import Decimal
 from msgspec import Struct
 
 from loopcost.core.meters import METERS, Usage
+from loopcost.costing.logged.histories import sent_before
 from loopcost.costing.logged.pricing import CallTable, PricedCalls, taken
 from loopcost.logs.calls import UNLINKED
-from loopcost.logs.histories import sent_before
 from loopcost.prices.charges import price, total
 
 SHARED_PREFIX = (
