@@ -1,4 +1,4 @@
-"""On a log whose cache never missed, `usage`, a replay with no change and a forecast of one session agree."""
+"""`usage`, a replay with no change and a forecast of one session agree."""
 
 import io
 import json
@@ -89,6 +89,29 @@ def test_the_three_agree_on_logs_that_the_simulator_wrote(agents):
     ((paid, paid_at_list),) = three_costs(ledger, terms=TERMS)
     assert listed == list_cost == paid_at_list
     assert Decimal(paid) == Decimal(listed) * Decimal("0.85") * Decimal("1.055") * Decimal("43.1")
+
+
+@st.composite
+def rough_calls(draw):
+    """As real ones are: with misses, a few uncached tokens, mixed lifetimes, and hits after any wait."""
+    model, _, write_meter = draw(st.sampled_from(CACHES))
+    calls, at, prompt = [], PEAK_STARTS + 12 * HOUR, 20_000
+    for _ in range(draw(st.integers(2, 8))):
+        read, uncached = draw(st.sampled_from([0, 9000, prompt])), draw(st.integers(0, 9))
+        at, prompt = at + draw(st.sampled_from([10, 400, 4000])), prompt + draw(st.integers(100, 3000))
+        counts = {"input": prompt - read} if write_meter is None else {"input": uncached}
+        counts |= {write_meter: prompt - read - uncached} if write_meter else {}
+        calls.append(Call(session="s", model=model, at=at, cache_read=read, output=50, **counts))
+    return InMemoryLedger([LoggedSession(name="s", calls=calls)])
+
+
+@settings(max_examples=60)
+@given(rough_calls())
+def test_a_change_that_reaches_no_call_saves_nothing_on_any_log(ledger):
+    ((cost, _),) = three_costs(ledger)
+    for idle in ({"max_tool_output_tokens": 5000}, {"context": {"type": "window", "keep_steps": 9}}):
+        replayed = answer(REPLAY, ledger, **idle)
+        assert (replayed["cost"], replayed["saving"]) == (cost, "0")
 
 
 def test_those_logs_have_every_meter():

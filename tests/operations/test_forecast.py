@@ -1,11 +1,17 @@
 import json
+from datetime import date
 from fractions import Fraction
 
 import pytest
 
+from loopcost.core.limits import LOCAL_LIMITS
+from loopcost.logs.calls import Call, LoggedSession
+from loopcost.operations.registry import FORECAST
+from loopcost.prices.catalog import PriceSnapshot, bundled_catalog
 from tests.support.records import call_span, claude, example_session, lines, otlp
 from tests.support.releases import FIRST_RELEASE, running_release
 from tests.support.scenarios import codes
+from tests.tools.accuracy.forecast_samples import InMemoryLedger
 
 DAY = 86_400
 MONDAY_NOON = 1793620800  # 2026-11-02
@@ -87,6 +93,21 @@ def test_a_long_gap_in_the_logs_is_pointed_out(forecast):
 def test_users_scale_the_pace(forecast, flags, total, warned):
     answer = forecast(PILOT, *QUARTER, *flags)
     assert (answer["total"], "users_assumed_alike" in codes(answer)) == (total, warned)
+
+
+def test_a_move_to_a_model_that_is_to_be_shut_down_says_so():
+    logs = InMemoryLedger([LoggedSession(name="s", calls=[Call(session="s", model="claude-opus-4-5", input=1000)])])
+    prices = PriceSnapshot(bundled_catalog(), date(2026, 12, 26))
+
+    def warned(model):
+        answer = FORECAST.run(FORECAST.request_type(sessions=1, model=model), prices, logs, LOCAL_LIMITS)
+        return [warning.model for warning in answer.warnings if warning.code == "deprecated_model"]
+
+    assert [warned(model) for model in ("claude-opus-4-5", "claude-opus-4-8", None)] == [
+        ["anthropic:claude-opus-4-5"],
+        [],
+        [],
+    ]
 
 
 STEADY = daily(range(-1, 29))  # $0.30 on each day of November.

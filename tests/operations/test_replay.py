@@ -42,13 +42,39 @@ def test_replay_can_cut_the_history(cli, log):
 def test_a_replay_that_changes_nothing_saves_nothing(cli):
     mixed = [claude("a", cache_creation_input_tokens=9000), claude("b", input_tokens=9500, cache_read_input_tokens=1)]
     answer = json.loads(cli("replay", "-", "--json", input=lines(*mixed)).stdout)
-    assert answer["logged_cost"] != answer["cost"] == answer["unchanged_cost"]
+    assert answer["logged_cost"] == answer["cost"] == answer["unchanged_cost"] == "0.0622503"
     assert answer["saving"] == "0"
 
 
 @pytest.fixture
 def replayed(cli):
     return lambda records, *flags: json.loads(cli("replay", "-", "--json", *flags, input=lines(*records)).stdout)
+
+
+def with_a_miss(model="claude-opus-4-6"):
+    """The third call misses all but the start, and each leaves 3 tokens uncached."""
+    for n, (prompt, read) in enumerate([(20_000, 0), (60_000, 19_997), (61_000, 5000), (62_000, 60_997)]):
+        cached = {"cache_read_input_tokens": read, "cache_creation_input_tokens": prompt - read - 3}
+        yield claude(f"m{n}", when=NOON + n, model=model, input_tokens=3, **cached)
+
+
+def test_a_move_to_the_same_prices_and_cache_saves_nothing(replayed):
+    answer = replayed(with_a_miss(), "--model", "claude-opus-4-7")
+    assert (answer["saving"], answer["tokens"]["input"], answer["lines"][0]["model"]) == (
+        "0",
+        12,
+        "anthropic:claude-opus-4-7",
+    )
+
+
+def test_a_small_change_saves_only_what_it_changes(replayed):
+    """Three prompts lose 600 tokens. A million cost $6.25 to write, and $0.50 to read.
+
+    The second call writes them, the third reads a twelfth of them and writes the rest, and the fourth reads them.
+    """
+    saving = Fraction(600) * Fraction("6.25") + 50 * Fraction("0.5") + 550 * Fraction("6.25") + 600 * Fraction("0.5")
+    answer = replayed(with_a_miss(), "--max-tool-output-tokens", 39_400)
+    assert abs(Fraction(answer["saving"]) - saving / 10**6) < Fraction(1, 10**5)  # A token is rounded.
 
 
 def test_a_one_hour_cache_is_not_carried_to_a_seller_without_one(replayed):

@@ -15,9 +15,10 @@ from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact, saving_percent
 from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.caching import lifetime
+from loopcost.costing.logged.histories import LoggedHistory, histories_of
 from loopcost.costing.logged.pricing import cost_of
 from loopcost.costing.logged.tariffs import CallTariffs
-from loopcost.costing.logged.what_if import SUMS_UNCHANGED, WhatIf, histories_of
+from loopcost.costing.logged.what_if import SUMS_UNCHANGED, WhatIf
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.advice.moves import TRADE_OFFS, Move, context_moves, session_cache_moves, trim_moves
@@ -119,7 +120,7 @@ class _Survey:
         self.has_sums = False
         self.starts: list[int] = []  # For each call, the first prompt of its history.
         self.growth = self.longest = 0
-        for history in (each for session in ledger.sessions() for each in histories_of(session.calls, tariffs)):
+        for history in _histories(ledger, tariffs):
             if history.calls[0].is_sum:
                 self.has_sums = True
             elif tariff := target or history.tariff:
@@ -164,13 +165,19 @@ def _moved(move: Move, session: Session) -> Session:
 
 def _priced(trials: list[_Trial], ledger: SelectedLogs, tariffs: CallTariffs) -> list[_Trial]:
     """One pass over the logs prices them all."""
-    for session in ledger.sessions() if trials else ():
-        histories = histories_of(session.calls, tariffs)
-        for trial in trials:
-            calls, warnings = WhatIf(simulates_all=True, **trial.replay).apply(histories, tariffs)
-            trial.cost += cost_of(calls, tariffs)
-            trial.warnings = distinct([*trial.warnings, *warnings])
+    what_ifs = [WhatIf(**trial.replay) for trial in trials]
+    for history in _histories(ledger, tariffs) if trials else ():
+        as_logged = cost_of(history.table, tariffs)
+        for trial, what_if in zip(trials, what_ifs, strict=True):
+            table, warnings = what_if.apply(history, tariffs)
+            trial.cost += as_logged if table is history.table else cost_of(table, tariffs)
+            if warnings:
+                trial.warnings = distinct([*trial.warnings, *warnings])
     return trials
+
+
+def _histories(ledger: SelectedLogs, tariffs: CallTariffs) -> Iterator[LoggedHistory]:
+    return (history for session in ledger.sessions() for history in histories_of(session.calls, tariffs))
 
 
 def _choose(singles: list[_Trial], base_cost: Decimal) -> dict[Change, _Trial]:

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import groupby, pairwise
-from operator import attrgetter
+from itertools import compress, groupby
+from operator import attrgetter, sub
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,9 +14,8 @@ from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact
 from loopcost.core.refusals import Refusal
 from loopcost.core.warnings import CostWarning, distinct
-from loopcost.costing.logged.histories import continues
+from loopcost.costing.logged.histories import continuations, histories_of
 from loopcost.costing.logged.tariffs import CallTariffs
-from loopcost.costing.logged.what_if import histories_of
 from loopcost.costing.planned.range import Range
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import IN_REGION, NO_OUTPUT, PLACEHOLDER, Call, LoggedSession
@@ -61,7 +60,7 @@ def now(request: LogRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits
     rates = RateResolver(prices, terms=request.terms)
     costing = request.costing(rates)
     parts = max(_sessions(ledger, request), key=_time_of_last_call, default=[])
-    spent = sum((priced.cost for part in parts for priced in costing.price(part)), ZERO)
+    spent = sum((costing.price(part).cost for part in parts), ZERO)
     caveats = costing.caveats(ledger.findings)
     answer = Now(
         currency=rates.currency,
@@ -114,18 +113,20 @@ def _noted(answer: Now, note: str) -> Now:
 
 def _rest_of(steps: list[Call], idle: int | None, tariffs: CallTariffs, findings: Findings) -> Session:
     """The agent's preset says how long sessions last, and fills in what too few steps leave unknown."""
-    cache = histories_of(steps, tariffs)[-1].cache
+    history = histories_of(steps, tariffs)[-1]
+    cache = history.cache
     session = Session(
         preset=next((agent for agent in _AGENTS if agent in findings.formats), "tool-agent"),
         so_far=SoFar(steps=min(len(steps), MAX_STEPS - 1), prompt_tokens=steps[-1].prompt, idle_seconds=idle),
         initial_tokens=min(call.prompt for call in steps),
     )
     if len(steps) < _ENOUGH_STEPS:
-        return replace(session, cache=replace(cache, hit_rate=None)) if cache else session
+        return replace(session, cache=cache) if cache else session
     # An agent reads most at its start. Measured from there, growth comes out at twice that of the next 20 steps.
     recent = steps[len(steps) // 2 :]
-    growth = [after.prompt - before.prompt for before, after in pairwise(recent) if continues(before, after)]
-    session = replace(session, cache=cache)
+    sizes = [call.prompt for call in recent]
+    growth = list(compress(map(sub, sizes[1:], sizes), continuations(recent, sizes)))
+    session = replace(session, cache=cache and replace(cache, hit_rate=history.hit_rate))
     if growth:
         session = replace(session, added_tokens_per_step=_mean(growth), tool_output_taper=ZERO)
     if not (replies := [call for call in recent if not call.flags & (PLACEHOLDER | NO_OUTPUT)]):

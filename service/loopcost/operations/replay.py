@@ -1,7 +1,6 @@
 """Price logged sessions again: on another model, or under another cache lifetime or context strategy."""
 
 from decimal import Decimal
-from itertools import groupby
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -10,18 +9,14 @@ from loopcost.core.currencies import for_people
 from loopcost.core.fields import Answer, Tokens
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact, saving_percent
-from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.bill import Bill, Line, TokensByMeter
 from loopcost.costing.checks import EQUAL_TOKENS
 from loopcost.costing.logged.costs import LogCosting
 from loopcost.costing.logged.doubts import lowers, raises
-from loopcost.costing.logged.pricing import cost_of
-from loopcost.costing.logged.tariffs import CallTariffs
-from loopcost.costing.logged.what_if import LoggedHistory, WhatIf
+from loopcost.costing.logged.pricing import CallTable, cost_of
+from loopcost.costing.logged.what_if import WhatIf
 from loopcost.costing.rates import RateResolver
-from loopcost.logs.calls import LoggedSession
-from loopcost.logs.findings import Findings
 from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.answers import PricesUsed
 from loopcost.operations.log_request import LogRequest
@@ -43,7 +38,6 @@ class ReplayRequest(LogRequest, frozen=True, kw_only=True):
 
     def what_if(self) -> WhatIf:
         return WhatIf(
-            simulates_all=True,
             cache=self.cache,
             no_cache=self.no_cache,
             context=self.context,
@@ -64,7 +58,7 @@ class Replay(Answer, frozen=True):
     is_floor: bool
     may_be_high: bool
     logged_cost: Decimal | None  # The tokens as they were logged, at the rates of `prices.at`.
-    unchanged_cost: Decimal | None  # The replay with no change, which the saving is measured against.
+    unchanged_cost: Decimal | None  # The same, of the calls that have a price. The saving is measured against it.
     saving: Decimal | None
     saving_percent: str | None
     calls: int
@@ -79,35 +73,36 @@ class Replay(Answer, frozen=True):
 def replay(
     request: ReplayRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS
 ) -> Replay:
-    """Both sides are simulated, on one day, so that the saving is neither a price cut nor the simulator's error."""
+    """Both sides are priced on one day, so that the saving is no price cut."""
     rates = RateResolver(prices, at=request.at, terms=request.terms)
     changed = request.costing(rates, rates.at, request.what_if())
-    baseline, bill, sessions, calls = _Baseline(request, rates), Bill(), [], 0
-    for name, parts in groupby(ledger.sessions(), attrgetter("name")):
-        cost, logged_costs = ZERO, []
-        for part in parts:
-            costed = changed.cost(part)
-            for priced in costed.priced:
-                bill.add("replay", priced.model, priced.charges)
-                cost += priced.cost
-            summary_calls = len(costed.calls) - len(part.calls)
-            calls += sum(priced.calls for priced in costed.priced) - summary_calls
-            logged_costs.append(baseline.add(part, costed.histories))
-        sessions.append(ReplayedSession(session=name, cost=cost, logged_cost=_sum_if_known(logged_costs)))
+    as_logged = replace(request, model=None).costing(rates, rates.at)
+    bill, calls, unchanged, on_own_days = Bill(), 0, ZERO, ZERO
+    sessions: dict[str, ReplayedSession] = {}
+    for part in ledger.sessions():
+        new, old = changed.price(part), as_logged.price(part)
+        for batch in new.priced:
+            bill.add("replay", batch.model, batch.charges)
+        calls, unchanged = calls + new.calls, unchanged + old.cost
+        on_own_days += cost_of(CallTable.of(part.calls), as_logged.on_own_days)
+        so_far = sessions.get(part.name) or ReplayedSession(session=part.name, cost=ZERO, logged_cost=ZERO)
+        logged = None if so_far.logged_cost is None or old.calls < len(part.calls) else so_far.logged_cost + old.cost
+        sessions[part.name] = replace(so_far, cost=so_far.cost + new.cost, logged_cost=logged)
     if not calls:
-        raise Unpriceable("unknown_model", f"{changed.unpriced()[0].reason} Give a model to replay it on.", "model")
+        raise changed.refusal()
 
-    target = changed.tariffs.names.target
-    # On another model, calls that have no price as logged are still replayed. Then there is nothing to compare with.
-    unchanged = None if target and baseline.logged_cost is None else baseline.unchanged_cost
+    target, is_whole = changed.tariffs.names.target, not as_logged.unpriced()
     of_target = [EQUAL_TOKENS, *(w for w in rates.tariff_of(target).warnings if w.code in _AHEAD)] if target else []
-    of_logs = [warning for warning in baseline.warnings(ledger.findings) if warning.code not in _OF_THE_BILL]
+    of_logs = [warning for warning in as_logged.caveats(ledger.findings).warnings if warning.code not in _OF_THE_BILL]
     prices_used = PricesUsed.by(rates, changed.tariffs_used)
-    changed.tariffs_used |= baseline.as_logged.tariffs_used  # A discount on the logged calls is part of the saving.
+    changed.tariffs_used |= as_logged.tariffs_used  # A discount on the logged calls is part of the saving.
     warnings = distinct([*of_target, *changed.caveats(ledger.findings).warnings, *of_logs])
     codes = {warning.code for warning in warnings}
-    if unchanged is None:
-        warnings.append(_nothing_to_compare_with(baseline.as_logged))
+    # On another model, calls that have no price as logged are still replayed. Then there is nothing to compare with.
+    if not (compares := is_whole or not target):
+        warnings.append(_nothing_to_compare_with(as_logged))
+    if is_whole and for_people(unchanged) != for_people(on_own_days):
+        warnings.append(_rates_changed(unchanged, on_own_days, rates))
     lines = bill.lines()
     return Replay(
         currency=rates.currency,
@@ -115,49 +110,17 @@ def replay(
         list_cost=bill.list_cost,
         is_floor=lowers(codes),
         may_be_high=raises(codes),
-        logged_cost=baseline.logged_cost,
-        unchanged_cost=unchanged,
-        saving=None if unchanged is None else unchanged - bill.cost,
-        saving_percent=None if unchanged is None else saving_percent(unchanged, bill.cost),
+        logged_cost=unchanged if is_whole else None,
+        unchanged_cost=unchanged if compares else None,
+        saving=unchanged - bill.cost if compares else None,
+        saving_percent=saving_percent(unchanged, bill.cost) if compares else None,
         calls=calls,
         tokens=TokensByMeter.of(lines),
-        by_session=sorted(sessions, key=attrgetter("cost"), reverse=True),
+        by_session=sorted(sessions.values(), key=attrgetter("cost"), reverse=True),
         lines=lines,
         prices=prices_used,
         warnings=warnings,
     )
-
-
-class _Baseline:
-    """What a change is measured against: the calls on their own models, as logged and as replayed with no change."""
-
-    def __init__(self, request: LogRequest, rates: RateResolver) -> None:
-        self.as_logged = replace(request, model=None).costing(rates, rates.at)
-        self._tariffs = self.as_logged.tariffs
-        self._on_own_days = CallTariffs(rates, self._tariffs.names)
-        self.logged_cost: Decimal | None = ZERO  # None if some calls have no price.
-        self.unchanged_cost = self._cost_on_own_days = ZERO
-
-    def add(self, session: LoggedSession, histories: list[LoggedHistory]) -> Decimal | None:
-        """Returns its cost as it was logged."""
-        priced = self.as_logged.price(session)
-        is_whole = sum(batch.calls for batch in priced) == len(session.calls)
-        logged = sum((batch.cost for batch in priced), ZERO) if is_whole else None
-        self.logged_cost = _sum_if_known([self.logged_cost, logged])
-        self._cost_on_own_days += cost_of(session.calls, self._on_own_days)
-        unchanged, _ = WhatIf(simulates_all=True).apply(histories, self._tariffs)
-        self.unchanged_cost += cost_of(unchanged, self._tariffs)
-        return logged
-
-    def warnings(self, findings: Findings) -> list[CostWarning]:
-        found = self.as_logged.caveats(findings).warnings
-        if self.logged_cost is not None and self.logged_cost != self._cost_on_own_days:
-            found.append(_rates_changed(self.logged_cost, self._cost_on_own_days, self._tariffs.rates))
-        return found
-
-
-def _sum_if_known(amounts: list[Decimal | None]) -> Decimal | None:
-    return None if None in amounts else sum(filter(None, amounts), ZERO)
 
 
 def _nothing_to_compare_with(as_logged: LogCosting) -> CostWarning:

@@ -64,7 +64,7 @@ def pilots(costs, size, draws, seed=0):
 
 def session_costs(sessions):
     costing = ForecastRequest(sessions=1, map=LOGGED_NAMES).costing(RateResolver(PRICES), PRICES.today)
-    return [sum(group.cost for group in costing.price(session)) for session in sessions]
+    return [costing.price(session).cost for session in sessions]
 
 
 def benchmark_costs(tables, agent):

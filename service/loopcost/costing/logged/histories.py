@@ -1,32 +1,118 @@
 """The one definition of a history: calls that each send the one before again, with more added."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from decimal import Decimal
 from itertools import pairwise
 
-from loopcost.logs.calls import SUMMED, Call
+from msgspec import Struct
+from msgspec.structs import replace
+
+from loopcost.core.meters import METERS
+from loopcost.core.money import rounded
+from loopcost.costing.caching import EVERY_HIT, cache_policy
+from loopcost.costing.logged.pricing import CallTable
+from loopcost.costing.logged.tariffs import CallTariffs
+from loopcost.logs.calls import IN_REGION, SUMMED, Call
+from loopcost.prices.cache_rules import HOUR
+from loopcost.prices.table import STANDARD
+from loopcost.prices.tariff import Tariff
+from loopcost.scenario.schema import Cache
+from loopcost.simulation.prompts import CachePolicy, Prompts, meter
+
+_WRITES = [row for row in METERS if row.line == "cache_write"]
 
 
-def continues(previous: Call, call: Call) -> bool:
-    return _continuations([previous, call], [previous.prompt, call.prompt])[0]
+class LoggedHistory(Struct, frozen=True, kw_only=True):
+    table: CallTable
+    moved: CallTable | None  # The same calls on the target model, if there is one.
+    tariff: Tariff | None  # None if its model has no price.
+    prompts: Prompts  # As the simulator sees them.
+    cache: Cache | None  # Its lifetime, in a form that any model can be priced with. None if it did not cache.
+    policy: CachePolicy | None  # That cache under the logged model's rules, if it is listed.
+    on_offer: Sequence[int]  # What each call would have read from it with no miss.
+    hit_rate: Decimal = EVERY_HIT  # The share of what was on offer that its whole session read.
+
+    @property
+    def calls(self) -> list[Call]:
+        return self.table.calls
 
 
-def sent_before(calls: list[Call], prompts: list[int]) -> list[int]:
-    """For each call, how much of its prompt the call before it had sent, so that a cache could hold it."""
-    rows = zip(_continuations(calls, prompts), prompts, prompts[1:], strict=False)
-    return [0, *[(before if before < now else now) if goes_on else 0 for goes_on, before, now in rows]]
+def histories_of(calls: list[Call], tariffs: CallTariffs) -> list[LoggedHistory]:
+    """A session's histories."""
+    whole = CallTable.of(calls)
+    starts = [0, *(row for row, goes_on in enumerate(continuations(calls, whole.prompts), 1) if not goes_on)]
+    parts = [calls[start:end] for start, end in pairwise([*starts, len(calls)])]
+    usual = _cache_shown(whole)
+    found = [_history(table, usual, tariffs) for table in (map(CallTable.of, parts) if parts[1:] else [whole])]
+    read, on_offer = sum(whole.columns["cache_read"]), sum(sum(each.on_offer) for each in found)
+    hit_rate = rounded(Decimal(read) / on_offer, 6) if read < on_offer else EVERY_HIT
+    return [replace(each, hit_rate=hit_rate) for each in found]
 
 
-def histories(calls: list[Call]) -> Iterator[list[Call]]:
-    history = calls[:1]
-    for call, goes_on in zip(calls[1:], _continuations(calls, [call.prompt for call in calls]), strict=True):
-        if not goes_on:
-            yield history
-            history = []
-        history.append(call)
-    yield history
+def _history(table: CallTable, usual: Cache | None, tariffs: CallTariffs) -> LoggedHistory:
+    """`usual` is its session's cache, which stands in where its own calls wrote nothing.
+
+    What was on offer depends on the logged model's rules, or on the target's where that model is not listed.
+    """
+    own, target = None if isinstance(tariff := tariffs.of(table.calls[0]), str) else tariff, tariffs.names.target
+    prompts, shown, none = _as_prompts(table), _cache_shown(table), [0] * len(table.calls)
+    cache = shown if any(row in _WRITES for row in table.meters) else usual
+    rules = own or (target and tariffs.rates.tariff_of(target))
+    policy = cache_policy(cache, rules, "session") if rules else None
+    on_offer = prompts.reusable if shown else none
+    if policy:
+        if own and policy.ttl_seconds > HOUR:
+            prompts = _with_evictions(prompts, table.columns["cache_read"], policy.ttl_seconds)
+        metered = meter(prompts, policy)
+        on_offer = metered.cache_read
+        if own and shown is None and any(metered.cache_write):  # A cache would have shown in the log.
+            cache, policy, on_offer = None, None, none
+    return LoggedHistory(
+        table=table,
+        moved=CallTable.of([_moved(call, target.id) for call in table.calls]) if target else None,
+        tariff=own,
+        prompts=prompts,
+        cache=cache,
+        policy=policy if own else None,
+        on_offer=on_offer,
+    )
 
 
-def _continuations(calls: list[Call], prompts: list[int]) -> list[bool]:
+def _moved(call: Call, model: str) -> Call:
+    return replace(call, model=model, seller="", service_tier=STANDARD, flags=call.flags & ~IN_REGION)
+
+
+def _cache_shown(table: CallTable) -> Cache | None:
+    """With the lifetime that most tokens were written for."""
+    if sum(table.prompts) == sum(table.columns["input"]):
+        return None
+    lifetime = max(_WRITES, key=lambda row: sum(table.columns[row.name])).lifetime
+    return Cache(ttl_seconds=lifetime, or_nearest_ttl=lifetime is not None)
+
+
+def _as_prompts(history: CallTable) -> Prompts:
+    """Calls with no time are taken to follow at once."""
+    sizes, times = history.prompts, pairwise(history.columns["at"])
+    return Prompts(
+        tokens=sizes,
+        reusable=[history.calls[0].cache_read, *map(min, sizes, sizes[1:])],
+        gaps=[0, *(0 if before is None or at is None else max(at - before, 0) for before, at in times)],
+        output=history.columns["output"],
+        steps=range(1, len(sizes) + 1),
+    )
+
+
+def _with_evictions(prompts: Prompts, reads: Sequence[int], ttl_seconds: int) -> Prompts:
+    """A long lifetime is only a maximum. A wait of over an hour that lost the prompt is taken to have outlasted it.
+
+    As part of the hit rate, that miss would count a second time on a model with a shorter lifetime.
+    """
+    rows = zip(prompts.gaps, prompts.reusable, reads, strict=True)
+    waits = [max(gap, ttl_seconds + 1) if gap > HOUR and 2 * read < sent else gap for gap, sent, read in rows]
+    return replace(prompts, gaps=waits)
+
+
+def continuations(calls: list[Call], prompts: list[int]) -> list[bool]:
     """For each call but the first, whether it extends the history of the one before it.
 
     A subagent, another model, another service tier or a sum of calls starts a new history. So does a prompt that
@@ -40,8 +126,3 @@ def _continuations(calls: list[Call], prompts: list[int]) -> list[bool]:
         and 5 * now >= 4 * before
         for previous, call, before, now in zip(calls, calls[1:], prompts, prompts[1:], strict=False)
     ]
-
-
-def gaps(calls: list[Call]) -> list[int]:
-    """The seconds before each call. Calls with no time are taken to follow at once."""
-    return [0, *(max(b.at - a.at, 0) if a.at is not None and b.at is not None else 0 for a, b in pairwise(calls))]

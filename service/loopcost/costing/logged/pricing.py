@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby, repeat
-from operator import add
+from operator import add, itemgetter
 from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from loopcost.core.meters import METERS, Meter, Usage, tier_of
+from loopcost.core.meters import METERS, NAMES, Meter, Usage, tier_of
 from loopcost.core.refusals import Unpriceable
 from loopcost.costing.logged.tariffs import DAY, CallTariffs
 from loopcost.logs.calls import IN_REGION, REGION_NOT_LOGGED, SUMMED, Call
@@ -20,23 +20,41 @@ from loopcost.prices.tariff import Tariff
 _T = TypeVar("_T")
 GroupOf = Callable[[Call], str]
 
+_MARKS = ("model", "seller", "service_tier", "flags", "at")  # What chooses a call's rates, besides its counts.
 _LONG_WRITES = [meter.name for meter in METERS if meter.lifetime]
 _FEES = [meter for meter in METERS if meter.unit != "tokens" and meter.stand_in is None]
 
 
-class CallTable:
-    """Calls, and a column for each of their fields, so that going through them needs no loop in Python."""
+class CallTable(Struct, frozen=True, kw_only=True, eq=False):
+    """Calls, and a column for each of their fields, so that going through them needs no loop in Python.
 
-    def __init__(self, calls: list[Call]) -> None:
-        self.calls = calls
-        columns = zip(*map(astuple, calls), strict=True)
-        self.columns: dict[str, Sequence[Any]] = dict(zip(Call.__struct_fields__, columns, strict=True))
-        self.meters = [meter for meter in METERS if any(self.columns[meter.name])]
-        prompts: Iterable[int] = self.columns["input"]
-        for meter in self.meters:
+    A what-if changes the counts in the columns alone. Read a count from there, and not from a call.
+    """
+
+    calls: list[Call]
+    columns: dict[str, Sequence[Any]]
+    meters: list[Meter]  # Those that any call has a count on.
+    prompts: list[int]
+
+    @classmethod
+    def of(cls, calls: list[Call], columns: dict[str, Sequence[Any]] | None = None) -> "CallTable":
+        columns = columns or dict(zip(Call.__struct_fields__, zip(*map(astuple, calls), strict=True), strict=True))
+        meters = [meter for meter in METERS if any(columns[meter.name])]
+        prompts: Iterable[int] = columns["input"]
+        for meter in meters:
             if meter.in_prompt and meter.name != "input":
-                prompts = map(add, prompts, self.columns[meter.name])
-        self.prompts = list(prompts)
+                prompts = map(add, prompts, columns[meter.name])
+        return cls(calls=calls, columns=columns, meters=meters, prompts=list(prompts))
+
+    def with_counts(self, counts: dict[str, Sequence[int]], steps: Sequence[int]) -> "CallTable":
+        """Each row is made in place of the call that `steps` numbers, from 1. Other meters count nothing."""
+        marks = {name: at_steps(self.columns[name], steps) for name in _MARKS}
+        return self.of(list(at_steps(self.calls, steps)), dict.fromkeys(NAMES, ()) | counts | marks)
+
+
+def at_steps(column: Sequence[_T], steps: Sequence[int]) -> Sequence[_T]:
+    """A step has two rows where a summary call comes before it."""
+    return column if len(column) == len(steps) else itemgetter(*steps)([None, *column])
 
 
 class PricedCalls(Struct, frozen=True, kw_only=True):
@@ -45,7 +63,8 @@ class PricedCalls(Struct, frozen=True, kw_only=True):
     tariff: Tariff
     tier: int
     group: str
-    rows: list[int]  # Their places in the table.
+    table: CallTable
+    rows: list[int]  # Their places in it.
     usage: Usage
     charges: list[Charge]
     unpriced_fees: dict[Meter, int]  # A fee that has no rate is left out, and its calls are priced.
@@ -61,6 +80,10 @@ class PricedCalls(Struct, frozen=True, kw_only=True):
     @property
     def cost(self) -> Decimal:
         return total(self.charges)
+
+    def taken(self, column: Sequence[_T]) -> Sequence[_T]:
+        """Their part of a column of the table."""
+        return _taken(column, self.rows)
 
 
 def price_calls(
@@ -78,12 +101,12 @@ def price_calls(
             unpriced += [(table.calls[row], tariff) for row in run]
             continue
         # Writes whose rate may be missing go apart, so that only their calls are left out.
-        long_writes = [getattr(first, name) > 0 for name in _LONG_WRITES]
+        long_writes = [meter.name for meter in table.meters if meter.lifetime and table.columns[meter.name][run.start]]
         kind = (first.model, first.seller, first.flags & (SUMMED | REGION_NOT_LOGGED), *long_writes)
         for tier, rows in _by_tier(table, run, tariff):
             batches[tariff, tier, group_of(first) if group_of else "", kind] += rows
     for (tariff, tier, group, _), batch in batches.items():
-        counts = {meter.name: sum(taken(table.columns[meter.name], batch)) for meter in table.meters}
+        counts = {meter.name: sum(_taken(table.columns[meter.name], batch)) for meter in table.meters}
         unlisted = (fee for fee in _FEES if counts.get(fee.name) and getattr(tariff.rates[tier], fee.rate) is None)
         fees = {fee: counts.pop(fee.name) for fee in unlisted}
         try:
@@ -93,18 +116,25 @@ def price_calls(
             continue
         priced.append(
             PricedCalls(
-                tariff=tariff, tier=tier, group=group, rows=batch, usage=usage, charges=charges, unpriced_fees=fees
+                tariff=tariff,
+                tier=tier,
+                group=group,
+                table=table,
+                rows=batch,
+                usage=usage,
+                charges=charges,
+                unpriced_fees=fees,
             )
         )
     return priced, unpriced
 
 
-def cost_of(calls: list[Call], tariffs: CallTariffs) -> Decimal:
+def cost_of(table: CallTable, tariffs: CallTariffs) -> Decimal:
     """Of those that have a price."""
-    return total(charge for batch in price_calls(CallTable(calls), tariffs)[0] for charge in batch.charges)
+    return total(charge for batch in price_calls(table, tariffs)[0] for charge in batch.charges)
 
 
-def taken(column: Sequence[_T], rows: list[int]) -> Sequence[_T]:
+def _taken(column: Sequence[_T], rows: list[int]) -> Sequence[_T]:
     """`rows` ascend, and nearly always without a gap."""
     return column[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else [column[row] for row in rows]
 

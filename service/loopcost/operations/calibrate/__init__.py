@@ -18,8 +18,8 @@ from loopcost.core.money import ZERO, exact, mean
 from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning
 from loopcost.costing.logged.costs import LogCosting
+from loopcost.costing.logged.histories import LoggedHistory, histories_of
 from loopcost.costing.logged.tariffs import CallTariffs
-from loopcost.costing.logged.what_if import LoggedHistory, histories_of
 from loopcost.costing.planned.quote import quote
 from loopcost.costing.planned.streams import StreamCosting
 from loopcost.costing.rates import service_tier_named
@@ -53,7 +53,7 @@ class _Kind(Struct, frozen=True, kw_only=True):
     """What sessions must share to be in one group."""
 
     models: tuple[str, ...]  # The one that cost most comes first.
-    caches: tuple[Cache | None, ...]  # Of each model, without the hit rate.
+    caches: tuple[Cache | None, ...]  # Of each model.
 
 
 class _Sample(Struct, frozen=True, kw_only=True):
@@ -100,7 +100,7 @@ def _joined(parts: Iterable[LoggedSession]) -> LoggedSession:
 def _sample(session: LoggedSession, as_logged: LogCosting, omissions: Counter[str]) -> _Sample | None:
     """Calls with no price are left out, as they are of every total. So are records that sum many calls."""
     costs: defaultdict[str, Decimal] = defaultdict(Decimal)
-    for group in as_logged.price(session, lambda call: "summed" if call.is_sum else ""):
+    for group in as_logged.price(session, lambda call: "summed" if call.is_sum else "").priced:
         costs[group.model] += ZERO if group.group else group.cost
     by_model: defaultdict[str, list[LoggedHistory]] = defaultdict(list)
     for history in histories_of(session.calls, as_logged.tariffs):
@@ -115,7 +115,7 @@ def _sample(session: LoggedSession, as_logged: LogCosting, omissions: Counter[st
     models = (main, *sorted(by_model.keys() - {main}))
     caches = [max(by_model[model], key=lambda history: sum(history.prompts.tokens)).cache for model in models]
     return _Sample(
-        kind=_Kind(models=models, caches=tuple(cache and replace(cache, hit_rate=None) for cache in caches)),
+        kind=_Kind(models=models, caches=tuple(caches)),
         cost=sum(costs.values(), ZERO),
         works={model: Work.of(own) for model, own in by_model.items()},
     )
@@ -161,8 +161,7 @@ def _check_omissions(omissions: Counter[str]) -> Iterator[CostWarning]:
 
 
 def _no_sample(as_logged: LogCosting) -> Unpriceable:
-    if unpriced := as_logged.unpriced():
-        detail = f"No session could be priced. {unpriced[0].reason} Give a model to price them on."
-        return Unpriceable("unknown_model", detail, "model")
+    if as_logged.unpriced():
+        return as_logged.refusal()
     detail = "Every record sums many calls, so none shows how a session grows. `loopcost forecast` can use these logs."
     return Unpriceable("no_calls", detail, "body")

@@ -13,7 +13,7 @@ from loopcost.core.fields import MAX_TOKENS
 from loopcost.core.meters import Usage
 from loopcost.core.money import ZERO, rounded
 from loopcost.costing.caching import EVERY_HIT
-from loopcost.costing.logged.what_if import LoggedHistory
+from loopcost.costing.logged.histories import LoggedHistory
 from loopcost.scenario.schema import MAX_SECONDS, MAX_STEPS, Cache, Pause, Session
 from loopcost.simulation.prompts import CachePolicy, Prompts, meter
 from loopcost.simulation.session import plan_of
@@ -27,10 +27,8 @@ _NEAR_ENOUGH = 0.03
 
 
 class Wait(Struct, frozen=True, kw_only=True):
-    """A wait that some cache does not outlast."""
-
     seconds: int
-    reads: Decimal  # What the next call reads from a cache that does.
+    reads: Decimal  # What the next call loses if the cache does not outlast it.
 
 
 class Work(Struct, frozen=True, kw_only=True):
@@ -50,13 +48,10 @@ class Work(Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, histories: list[LoggedHistory]) -> "Work":
         all_prompts = [history.prompts for history in histories]
-        hit_rates = [(history.cache.hit_rate or ZERO) if history.cache else ZERO for history in histories]
-        reads = [[rate * tokens for tokens in p.reusable] for rate, p in zip(hit_rates, all_prompts, strict=True)]
-        waits = [
-            wait for p, own in zip(all_prompts, reads, strict=True) for wait in zip(p.gaps[1:], own[1:], strict=True)
-        ]
-        profiles = [_size_profile(history.prompts, history.cache) for history in histories]
-        short = [seconds for seconds, _ in waits if seconds <= _LIFETIMES[0]]
+        reads = [[(h.hit_rate if h.cache else ZERO) * tokens for tokens in h.prompts.reusable] for h in histories]
+        waits = [wait for history, own in zip(histories, reads, strict=True) for wait in _waits(history, own)]
+        profiles = [_size_profile(h.prompts, h.cache and replace(h.cache, hit_rate=h.hit_rate)) for h in histories]
+        short = [wait.seconds for wait in waits if wait.seconds <= _LIFETIMES[0]]
         return cls(
             calls=sum(len(history.calls) for history in histories),
             sent=sum(sum(prompts.tokens) for prompts in all_prompts),
@@ -66,9 +61,20 @@ class Work(Struct, frozen=True, kw_only=True):
             warm=histories[0].calls[0].cache_read,
             reads=sum((read for own in reads for read in own), ZERO),
             short_wait=median_low(short) if short else None if waits else 0,
-            long_waits=[Wait(seconds=s, reads=read) for s, read in waits if s > _LIFETIMES[0]],
+            long_waits=[wait for wait in waits if wait.seconds > _LIFETIMES[0]],
             profile=[sum(column) for column in zip(*profiles, strict=True)],
         )
+
+
+def _waits(history: LoggedHistory, reads: list[Decimal]) -> list[Wait]:
+    """Another session can keep a prompt's start past a known lifetime. A hit rate of 1 has no room for such reads."""
+    rule = history.tariff and history.tariff.cache
+    keeps_a_start = history.hit_rate == EVERY_HIT and rule and "lifetimes" not in rule.assumed
+    rows = zip(history.calls, history.prompts.gaps, history.on_offer, reads, strict=True)
+    return [
+        Wait(seconds=gap, reads=max(read - call.cache_read, ZERO) if keeps_a_start and not offered else read)
+        for call, gap, offered, read in rows
+    ][1:]
 
 
 def session_like(works: list[Work], cache: Cache | None) -> tuple[Session, int]:

@@ -9,7 +9,6 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from loopcost.core.money import ZERO
-from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.bill import Bill
 from loopcost.costing.logged.costs import LogCosting
@@ -21,6 +20,8 @@ from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.forecast.schema import ForecastRequest
 from loopcost.prices.charges import list_total
 from loopcost.prices.tariff import Moment, Tariff
+
+_MOVE = WhatIf(keeps_calls_on_target=True)
 
 
 def month_of(day: date | str) -> str:
@@ -41,12 +42,11 @@ class Sample:
         self.by_day: defaultdict[date, Decimal] = defaultdict(Decimal)  # Only days that have priced calls.
         self.has_undated_calls = False
         self.people: set[str] = set()
-        costing = request.costing(rates, at, WhatIf())
+        costing = request.costing(rates, at, _MOVE)
         for session in ledger.sessions():
             self._add(session, costing)
         if not costing.tariffs_used:
-            detail = f"No call could be priced. {costing.unpriced()[0].reason} Give a model to price them on."
-            raise Unpriceable("unknown_model", detail, "model")
+            raise costing.refusal()
         self.tariffs = costing.tariffs_used
         self.logged_users = request.logged_users or len(self.people) or 1
         first_day = min(filter(None, (request.since, request.from_day)), default=None)
@@ -55,10 +55,12 @@ class Sample:
             self._caveats.warnings.extend(w for w in rates.tariff_of(target).warnings if w.code == "deprecated_model")
 
     def _add(self, session: LoggedSession, costing: LogCosting) -> None:
-        costed = costing.cost(session, self._day_of)
-        self._kinds_of_call |= {(call.model, call.seller, call.service_tier): call for call in costed.calls}
+        costed = costing.price(session, self._day_of)
+        target = costing.tariffs.names.target
+        kinds = [*(() if target else session.calls), *(batch.table.calls[batch.rows[0]] for batch in costed.priced)]
+        self._kinds_of_call |= {(call.model, call.seller, call.service_tier): call for call in kinds}
         self.people |= {call.user for call in session.calls if call.user}
-        self.by_session[session.name] += sum(batch.cost for batch in costed.priced)
+        self.by_session[session.name] += costed.cost
         for batch in costed.priced:
             self.bill.add("logs", batch.model, batch.charges)
             if batch.group:
@@ -77,9 +79,9 @@ class Sample:
             yield stretch, self.bill if tariffs == self._tariffs_on(self._at) else self._bill_on(stretch[0])
 
     def _bill_on(self, day: date) -> Bill:
-        costing, bill = self._request.costing(self._rates, day, WhatIf()), Bill()
+        costing, bill = self._request.costing(self._rates, day, _MOVE), Bill()
         for session in self._ledger.sessions():
-            for batch in costing.price(session):
+            for batch in costing.price(session).priced:
                 bill.add("logs", batch.model, batch.charges)
         self._learn_from(costing)
         return bill
@@ -95,7 +97,7 @@ class Sample:
                 if call.at is not None and call.at in seconds:
                     parts[stand_in if isinstance(own.tariffs.of(call), str) else own].append(call)
             for costing, calls in parts.items():
-                for batch in costing.price(LoggedSession(name=session.name, calls=calls), self._day_of):
+                for batch in costing.price(LoggedSession(name=session.name, calls=calls), self._day_of).priced:
                     by_month[month_of(batch.group)] += batch.cost
                     list_cost += list_total(batch.charges)
         self._learn_from(own)
@@ -110,7 +112,7 @@ class Sample:
         self._caveats.warnings.extend(warning for warning in found if (warning.code, warning.model) not in known)
 
     def _tariffs_on(self, day: Moment) -> list[Tariff | None]:
-        tariffs = map(self._request.costing(self._rates, day, WhatIf()).tariffs.of, self._kinds_of_call.values())
+        tariffs = map(self._request.costing(self._rates, day, _MOVE).tariffs.of, self._kinds_of_call.values())
         return [None if isinstance(tariff, str) else tariff for tariff in tariffs]
 
     def _day_of(self, call: Call) -> str:

@@ -78,15 +78,15 @@ class _Books:
         codes: set[str] = set()
         groups: list[str] = []
         for part in parts:
-            costed = self._costing.cost(part, self._group_of)
+            costed = self._costing.price(part, self._group_of)
             calls += len(part.calls)
             codes |= costed.codes
-            starts += sorted([at for at in costed.table.columns["at"] if at is not None])[:1]
+            starts += sorted([call.at for call in part.calls if call.at is not None])[:1]
             # A figure for the whole session replaces those of its calls.
             reported = [part.reported_cost] if part.reported_cost else [*reported, costed.reported_cost]
             if self._group_of:
                 groups += map(self._group_of, part.calls)
-            for priced, reread in rereading(costed.table, costed.priced):
+            for priced, reread in rereading(costed.priced):
                 self.assumes_a_prefix |= reread.assumes_a_prefix
                 models.add(priced.model)
                 self.bill.add("usage", priced.model, priced.charges)

@@ -6,8 +6,8 @@ from decimal import Decimal
 from msgspec import Struct
 
 from loopcost.core.meters import METERS, Usage
-from loopcost.costing.logged.histories import sent_before
-from loopcost.costing.logged.pricing import CallTable, PricedCalls, taken
+from loopcost.costing.logged.histories import continuations
+from loopcost.costing.logged.pricing import CallTable, PricedCalls
 from loopcost.logs.calls import UNLINKED
 from loopcost.prices.charges import price, total
 
@@ -24,28 +24,36 @@ class Rereading(Struct, frozen=True, kw_only=True):
     assumes_a_prefix: bool
 
 
-def rereading(table: CallTable, batches: list[PricedCalls]) -> Iterator[tuple[PricedCalls, Rereading]]:
-    rows = zip(sent_before(table.calls, table.prompts), table.columns["cache_read"], strict=True)
-    unread = [resent - read if resent > read else 0 for resent, read in rows]
+def rereading(batches: list[PricedCalls]) -> Iterator[tuple[PricedCalls, Rereading]]:
+    """Of the batches of one table."""
+    unread = _unread(batches[0].table) if batches else []
     for batch in batches:
-        hits, missed = batch.usage.cache_read, _missed(table, batch, taken(unread, batch.rows))
+        hits, missed = batch.usage.cache_read, _missed(batch, batch.taken(unread))
         cost = _cost(Usage(cache_read=hits, **missed), batch)
         without_misses = _cost(Usage(cache_read=hits + sum(missed.values())), batch) if missed else cost
-        flags = set(taken(table.columns["flags"], batch.rows)) if missed else ()
+        flags = set(batch.taken(batch.table.columns["flags"])) if missed else ()
         is_assumed = any(each & UNLINKED for each in flags)
         yield batch, Rereading(cost=cost, cache_miss_cost=cost - without_misses, assumes_a_prefix=is_assumed)
+
+
+def _unread(table: CallTable) -> list[int]:
+    """For each call, what the call before it had sent, so that a cache could hold it, and it did not read."""
+    sizes, reads = table.prompts, table.columns["cache_read"]
+    rows = zip(continuations(table.calls, sizes), sizes, sizes[1:], reads[1:], strict=False)
+    unread = [(before if before < now else now) - read if goes_on else 0 for goes_on, before, now, read in rows]
+    return [0, *[tokens if tokens > 0 else 0 for tokens in unread]]
 
 
 def _cost(usage: Usage, batch: PricedCalls) -> Decimal:
     return total(price(usage, batch.tariff, batch.tier))
 
 
-def _missed(table: CallTable, batch: PricedCalls, unread: Sequence[int]) -> dict[str, int]:
+def _missed(batch: PricedCalls, unread: Sequence[int]) -> dict[str, int]:
     """Tokens that a cache could have held come first in the prompt, so they are the first to be written."""
     missed = {}
     for meter in _LONGEST_LIVED_FIRST:
         if getattr(batch.usage, meter) and (before := sum(unread)):
-            rows = zip(unread, taken(table.columns[meter], batch.rows), strict=True)
+            rows = zip(unread, batch.taken(batch.table.columns[meter]), strict=True)
             unread = [tokens - count if tokens > count else 0 for tokens, count in rows]
             missed[meter] = before - sum(unread)
     return missed
