@@ -36,8 +36,7 @@ def answer_about_logs(
     in_workers: bool = False,
 ) -> _A:
     # A question about a scenario should not wait for the readers to load.
-    from loopcost.logs.input.files import read_logs
-    from loopcost.logs.input.newest import newest_logs
+    from loopcost.logs.input.files import newest_logs, read_logs
 
     request = convert(document, operation.request_type)
     prices = _prices(server, None)

@@ -24,13 +24,13 @@ from loopcost.operations.compare.candidates import Filter
 from loopcost.operations.compare.schema import CompareRequest, Comparison
 from loopcost.operations.diff import Diff
 from loopcost.operations.estimate.schema import Estimate
-from loopcost.operations.forecast.schema import Forecast
+from loopcost.operations.forecast import Forecast
 from loopcost.operations.log_advice import LogAdvice
 from loopcost.operations.log_request import LogRequest
 from loopcost.operations.models import ModelList
 from loopcost.operations.now import Now
 from loopcost.operations.replay import Replay
-from loopcost.operations.usage.schema import UsageReport
+from loopcost.operations.usage import UsageReport
 from loopcost.scenario.schema import (
     Cache,
     Compact,

@@ -9,8 +9,7 @@ from loopcost.operations.calibrate import CalibrateRequest, calibrate
 from loopcost.operations.compare import compare
 from loopcost.operations.compare.schema import CompareRequest
 from loopcost.operations.replay import ReplayRequest, replay
-from loopcost.operations.usage import usage
-from loopcost.operations.usage.schema import UsageRequest
+from loopcost.operations.usage import UsageRequest, usage
 from tests.tools.accuracy.calibration import calibration, coverages
 from tests.tools.accuracy.samples import FOLDERS, PRICES, expected_rows, model_of, read
 

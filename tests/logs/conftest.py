@@ -9,7 +9,7 @@ from loopcost.core.problem_document import ProblemDocument
 from loopcost.core.refusals import Refusal
 from loopcost.logs.input.files import read_body
 from loopcost.operations import usage as operation
-from loopcost.operations.usage.schema import UsageRequest
+from loopcost.operations.usage import UsageRequest
 from tests.support.records import lines
 from tests.support.scenarios import PRICES
 

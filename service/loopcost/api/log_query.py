@@ -7,8 +7,7 @@ from loopcost.core.decoding import convert
 from loopcost.core.fields import Request, doc
 from loopcost.logs.formats import Format
 from loopcost.operations.log_request import map_from_text
-from loopcost.operations.usage.groups import Grouping
-from loopcost.operations.usage.schema import UsageRequest
+from loopcost.operations.usage import Grouping, UsageRequest
 from loopcost.scenario.schema import ModelName
 from loopcost.scenario.terms import terms_from_text
 

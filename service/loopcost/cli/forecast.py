@@ -15,8 +15,7 @@ from loopcost.cli.terminal import print_footer, print_json, print_list_cost, pri
 from loopcost.core.currencies import for_people
 from loopcost.core.money import rounded
 from loopcost.core.words import how_many
-from loopcost.operations.forecast import USE_CHANGES
-from loopcost.operations.forecast.schema import Forecast
+from loopcost.operations.forecast import USE_CHANGES, Forecast
 from loopcost.operations.registry import FORECAST
 
 _period, _sessions, _either = under("A period"), under("Or a number of sessions"), under("For either")

@@ -23,9 +23,8 @@ from loopcost.logs import copies
 from loopcost.logs.calls import NO_COUNTS, SUMMARY, SUPERSEDED, TOOL_FEE, Call, LoggedSession, Span
 from loopcost.logs.findings import Findings, LeftOut
 from loopcost.logs.input.reading import Advance, FileReader
-from loopcost.logs.periods import Period
 from loopcost.logs.reader import Entry
-from loopcost.logs.selection import EVERYTHING, Selection
+from loopcost.logs.selection import EVERYTHING, Period, Selection
 from loopcost.logs.traces import calls_without_twins, spans_that_count
 
 # A session with more calls than this is handed over in parts, which share its name.

@@ -1,14 +1,57 @@
 """What an operation asks of logs, and what it gets. It imports no reader, so a cold start of the API loads none."""
 
+import functools
 from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Protocol
+from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec import Struct
 
+from loopcost.core.refusals import Invalid, quoted
 from loopcost.logs.calls import LoggedSession
 from loopcost.logs.findings import Findings
 from loopcost.logs.formats import Format
-from loopcost.logs.periods import Period
+
+
+class Period(Struct, frozen=True, kw_only=True):
+    """Both days are included. One that is None leaves that end open."""
+
+    since: date | None = None
+    until: date | None = None
+    zone: tzinfo = UTC
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.since is not None or self.until is not None
+
+    def day_of(self, at: int) -> date:
+        return datetime.fromtimestamp(at, self.zone).date()
+
+    def seconds(self) -> range:
+        """The times, in seconds since 1970, that fall in the period."""
+        first, last = self.since or date.min, min(self.until or date.max, date.max - timedelta(days=1))
+        return range(self._start_of(first), self._start_of(last + timedelta(days=1)))
+
+    def _start_of(self, day: date) -> int:
+        return int(datetime.combine(day, time(), self.zone).timestamp())
+
+
+def zone_named(name: str) -> tzinfo:
+    wanted = name.strip().lower().replace(" ", "_")
+    if wanted == "utc":
+        return UTC
+    known = _zones()
+    if wanted in known:
+        return ZoneInfo(known[wanted])
+    cities = sorted(zone for zone in known.values() if zone.lower().endswith(f"/{wanted}"))
+    hint = f"Did you mean {' or '.join(cities)}?" if cities else "Use a name like Europe/Istanbul or America/New_York."
+    raise Invalid("invalid_field", f"No time zone is named {quoted(name)}. {hint}", "timezone", cities or None)
+
+
+@functools.cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()}
 
 
 class Selection(Struct, frozen=True, kw_only=True):

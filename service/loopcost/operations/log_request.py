@@ -12,8 +12,7 @@ from loopcost.costing.logged.tariffs import CallTariffs, ModelNames
 from loopcost.costing.logged.what_if import WhatIf
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.formats import Format
-from loopcost.logs.periods import Period, zone_named
-from loopcost.logs.selection import Selection
+from loopcost.logs.selection import Period, Selection, zone_named
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.prices.tariff import Moment
 from loopcost.scenario.schema import ModelName

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from loopcost.operations.compare.schema import CompareRequest, Comparison
     from loopcost.operations.diff import Diff, DiffRequest
     from loopcost.operations.estimate.schema import Estimate
-    from loopcost.operations.forecast.schema import Forecast, ForecastRequest
+    from loopcost.operations.forecast import Forecast, ForecastRequest
     from loopcost.operations.log_advice import LogAdvice, LogAdviceRequest
     from loopcost.operations.log_request import LogRequest
     from loopcost.operations.models import ModelList, ModelQuery
     from loopcost.operations.now import Now
     from loopcost.operations.replay import Replay, ReplayRequest
-    from loopcost.operations.usage.schema import UsageReport, UsageRequest
+    from loopcost.operations.usage import UsageReport, UsageRequest
     from loopcost.prices.catalog import PriceSnapshot
     from loopcost.scenario.schema import Scenario
 

@@ -19,8 +19,8 @@ from statistics import mean, median
 from msgspec import Struct
 
 from loopcost.costing.rates import RateResolver
+from loopcost.operations.forecast import ForecastRequest
 from loopcost.operations.forecast.ranges import period_factors, session_factors
-from loopcost.operations.forecast.schema import ForecastRequest
 from tests.tools.accuracy.forecast_samples import LOGGED_NAMES, PRICES, logged_sessions, rows_of
 
 DRIFT_STEP = Decimal("0.05")

@@ -27,8 +27,7 @@ with atheris.instrument_imports(include=["loopcost"]):
     from loopcost.logs.selection import EVERYTHING
     from loopcost.operations.calibrate import CalibrateRequest, calibrate
     from loopcost.operations.replay import ReplayRequest, replay
-    from loopcost.operations.usage import usage
-    from loopcost.operations.usage.schema import UsageRequest
+    from loopcost.operations.usage import UsageRequest, usage
     from loopcost.prices.catalog import Catalog
     from loopcost.prices.table import decode_table, encode_table
     from loopcost.scenario.schema import Mask

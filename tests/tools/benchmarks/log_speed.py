@@ -9,8 +9,7 @@ import tempfile
 from pathlib import Path
 
 from loopcost.logs.ledger import Ledger
-from loopcost.operations.usage import usage
-from loopcost.operations.usage.schema import UsageRequest
+from loopcost.operations.usage import UsageRequest, usage
 from tests.support.scenarios import PRICES
 from tests.support.servers import LOOPCOST
 from tests.tools.benchmarks.made_logs import trace, transcript, write_logs

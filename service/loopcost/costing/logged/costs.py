@@ -17,12 +17,10 @@ from loopcost.core.warnings import CostWarning, distinct
 from loopcost.core.words import how_many
 from loopcost.costing.checks import Footprint, check_calls
 from loopcost.costing.logged import doubts
-from loopcost.costing.logged.doubts import Caveats
+from loopcost.costing.logged.doubts import Caveats, ReportedCosts, UnpricedCalls, UnpricedTally, reported_cost_of
 from loopcost.costing.logged.histories import histories_of
 from loopcost.costing.logged.pricing import CallTable, GroupOf, PricedCalls, price_calls, tiers_of_sum
-from loopcost.costing.logged.reported import ReportedCosts, reported_cost_of
 from loopcost.costing.logged.tariffs import CallTariffs, Match
-from loopcost.costing.logged.unpriced import UnpricedCalls, UnpricedTally
 from loopcost.costing.logged.what_if import WhatIf
 from loopcost.logs.calls import REGION_NOT_LOGGED, Call, LoggedSession
 from loopcost.logs.findings import Findings

@@ -1,15 +1,24 @@
 """Why the cost of a log may be too low or too high. Whatever bears on the bill is either priced or named here."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from typing import Annotated
 
 from msgspec import Struct
 
+from loopcost.core.currencies import for_people
+from loopcost.core.fields import Answer, TokenTotal, doc, unit
+from loopcost.core.meters import Meter
+from loopcost.core.money import ZERO
 from loopcost.core.warnings import CostWarning
 from loopcost.core.words import how_many
+from loopcost.costing.logged.pricing import PricedCalls
 from loopcost.logs import calls
-from loopcost.logs.calls import LoggedSession
+from loopcost.logs.calls import OWN_ESTIMATE, Call, LoggedSession
 from loopcost.logs.findings import Findings
+from loopcost.prices.catalog import Catalog
 
 
 class Doubt(Struct, frozen=True, kw_only=True):
@@ -160,3 +169,125 @@ def warnings_of_reading(findings: Findings) -> list[CostWarning]:
         and "The Console's export may include the calls of the other logs. Price them apart.",
     }
     return [CostWarning(code=code, message=message) for code, message in said.items() if message]
+
+
+CallCount = Annotated[int, unit("calls")]
+_LISTED = 100
+_HINTS = 5  # A suggestion is slow to find.
+
+
+class UnpricedCalls(Answer, frozen=True):
+    """Calls that are left out of every total."""
+
+    model: Annotated[str, doc("The model, as the log names it.", "acme-1")]
+    reason: Annotated[str, doc("Why they have no price.", "No model is named 'acme-1'.")]
+    calls: Annotated[CallCount, doc("How many.", 1)]
+    input_tokens: Annotated[TokenTotal, doc("Their prompt tokens.", 100000)]
+    output_tokens: Annotated[TokenTotal, doc("Their generated tokens.", 0)]
+
+
+class UnpricedTally:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._sums: dict[tuple[str, str], tuple[int, int, int]] = {}
+        self._fees: Counter[tuple[str, Meter]] = Counter()  # With the model that lists no price for each.
+
+    def add_fees(self, priced: PricedCalls) -> None:
+        for meter, count in priced.unpriced_fees.items():
+            self._fees[priced.model, meter] += count
+
+    def add(self, call: Call, reason: str) -> None:
+        key = (call.model, reason)
+        if key not in self._sums and len(self._sums) >= _LISTED:
+            key = ("others", "There are too many to list.")
+        calls, sent, output = self._sums.get(key, (0, 0, 0))
+        self._sums[key] = calls + 1, sent + call.prompt, output + call.output
+
+    def entries(self) -> list[UnpricedCalls]:
+        return [
+            UnpricedCalls(model=model, reason=reason, calls=calls, input_tokens=sent, output_tokens=output)
+            for (model, reason), (calls, sent, output) in self._sums.items()
+        ]
+
+    def warnings(self) -> list[CostWarning]:
+        found = []
+        for index, entry in enumerate(self.entries()):
+            hint = self._hint(entry.model) if index < _HINTS else ""
+            message = f"{entry.reason} The total leaves out {how_many(entry.calls, 'call')}.{hint}"
+            found.append(CostWarning(code="unpriced_model", message=message, model=entry.model))
+        for (model, meter), count in self._fees.items():
+            message = f"{model} lists no price for {meter.words}. {meter.unit.capitalize()} left out: {count:,}."
+            found.append(CostWarning(code="unpriced_model", message=message, model=model))
+        return found
+
+    def _hint(self, name: str) -> str:
+        if not name:
+            return " Give one with --model."
+        if self._catalog.lookup(name):
+            return ""
+        near = [model for model in self._catalog.suggest(name) if _is_close(name, model)]
+        return f" If it is {near[0]}, say so with --map." if near else " Name its model with --map."
+
+
+def _is_close(name: str, model: str) -> bool:
+    """The same version, and nearly all the same words. A wrong model that is mapped gives a wrong figure."""
+    words, known = (set(re.findall("[a-z]{2,}", text.lower())) for text in (name, model))
+    version, known_version = (re.findall(r"(?<!\d)\d\d?(?!\d)", text)[:2] for text in (name, model))
+    return version == known_version and bool(words) and 3 * len(words & known) >= 2 * len(words)
+
+
+_ROUNDING = Decimal("0.0001")
+_TOLERANCE = Decimal("0.01")
+
+ListCost = Callable[[list[Call]], Decimal | None]  # None where the calls cannot be priced as they ran.
+
+
+def reported_cost_of(session: LoggedSession) -> Decimal | None:
+    return session.reported_cost or sum(filter(None, [call.reported_cost for call in session.calls]), ZERO) or None
+
+
+class ReportedCosts:
+    """Use it inside `money.exact`."""
+
+    def __init__(self) -> None:
+        self._sums = {"higher": (0, ZERO, ZERO), "lower": (0, ZERO, ZERO)}
+        self._parts_so_far: Decimal | None = ZERO  # Of a session that comes in parts.
+
+    def compare(self, session: LoggedSession, reported: Decimal | None, list_cost: ListCost) -> list[str]:
+        """The codes that the session earns. `reported` is its `reported_cost_of`."""
+        whole = None
+        if session.reported_cost or not session.is_last_part:
+            own = list_cost(session.calls)
+            whole = None if own is None or self._parts_so_far is None else own + self._parts_so_far
+        self._parts_so_far = ZERO if session.is_last_part else whole
+        if (uncut := session.uncut) and uncut.reported_cost:  # What it misses may be inside the period.
+            return self._note(uncut.reported_cost, list_cost(uncut.calls), is_a_bill=True)
+        if reported is None:
+            return []
+        if session.reported_cost:
+            return self._note(reported, whole, is_a_bill=True)
+        stating = [call for call in session.calls if call.reported_cost]
+        return self._note(reported, list_cost(stating), is_a_bill=not any(c.flags & OWN_ESTIMATE for c in stating))
+
+    def _note(self, reported: Decimal, ours: Decimal | None, *, is_a_bill: bool) -> list[str]:
+        """A tool's lower estimate earns no warning: it has our counts, and only another price list."""
+        if ours is None or abs(reported - ours) <= max(_ROUNDING, _TOLERANCE * ours):
+            return []
+        if reported < ours and not is_a_bill:
+            return []
+        side = "higher" if reported > ours else "lower"
+        sessions, theirs, own = self._sums[side]
+        self._sums[side] = sessions + 1, theirs + reported, own + ours
+        return [f"reported_cost_{side}"]
+
+    def warnings(self, findings: Findings) -> list[CostWarning]:
+        said = {
+            side: f"In {how_many(sessions, 'session')}, the log's own cost is {for_people(theirs)}, "
+            f"and its calls are worth {for_people(ours)} at list prices."
+            for side, (sessions, theirs, ours) in self._sums.items()
+            if sessions
+        }
+        if alone := findings.left_out.reported_cost:
+            sentence = f"The log states {for_people(alone)} for sessions with no logged call."
+            said["higher"] = f"{said.get('higher', '')} {sentence}".lstrip()
+        return [CostWarning(code=f"reported_cost_{side}", message=message) for side, message in said.items()]

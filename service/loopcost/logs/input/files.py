@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from loopcost.core.limits import Limits
-from loopcost.core.refusals import TooLarge
+from loopcost.core.refusals import Refusal, TooLarge
 from loopcost.logs.findings import Findings
 from loopcost.logs.formats import Format
-from loopcost.logs.input.folders import find_logs, name_of, usual_folders
+from loopcost.logs.input.folders import STANDARD_INPUT, find_logs, name_of, usual_folders
 from loopcost.logs.input.reading import Advance, FileReader
 from loopcost.logs.ledger import Ledger, Piece, pack
 from loopcost.logs.selection import Selection
@@ -104,3 +104,34 @@ def _read_batch(files: list[Path], unmarked: Format | None) -> tuple[list[Piece]
     findings = Findings()
     readers = (FileReader(name_of(file), unmarked, findings).entries(file) for file in files)
     return list(pack(entry for entries in readers for entry in entries)), findings
+
+
+def newest_logs(path: Path | None, selection: Selection) -> list[Path]:
+    """The log with the latest call, and those of its subagents. With no `path`, it is sought in the usual folders."""
+    if path == STANDARD_INPUT:
+        return [path]
+    if path is None or path.is_dir():
+        path = _with_latest_call(list(find_logs([path] if path else usual_folders(), Findings())), selection)
+    subagents = path.parent / path.name.partition(".jsonl")[0] / "subagents"  # Where Claude Code keeps them.
+    return [path, *sorted(subagents.rglob("*.jsonl"))]
+
+
+def _with_latest_call(files: Sequence[Path], selection: Selection) -> Path:
+    """A file has no call later than its last change, so in a folder that is in use the search ends after one."""
+    changes = sorted(((file.stat().st_mtime, file) for file in files), reverse=True)
+    latest, newest = 0.0, changes[0][1]
+    for changed, file in changes:
+        if changed <= latest:
+            break
+        if (last_call := _time_of_last_call(file, changed, selection)) > latest:
+            latest, newest = last_call, file
+    return newest
+
+
+def _time_of_last_call(file: Path, changed: float, selection: Selection) -> float:
+    """0 if the main agent has no call in it. The time of the file stands in for that of a call with none."""
+    try:
+        with read_logs([file], selection) as ledger:
+            return max((c.at or changed for part in ledger.sessions() for c in part.calls if not c.thread), default=0)
+    except Refusal:
+        return 0

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from itertools import pairwise
 
+from loopcost.core.fields import Answer, FieldError
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact
 from loopcost.core.refusals import Invalid
@@ -16,8 +17,83 @@ from loopcost.logs.selection import SelectedLogs
 from loopcost.operations.answers import PricesUsed
 from loopcost.operations.forecast.ranges import period_factors, session_factors
 from loopcost.operations.forecast.sample import Sample, month_of
-from loopcost.operations.forecast.schema import Forecast, ForecastRequest, LoggedSample, Month
+from loopcost.operations.log_request import LogRequest
 from loopcost.prices.catalog import PriceSnapshot
+from loopcost.scenario.schema import Count
+
+MAX_DAYS = 3660
+
+
+class ForecastRequest(LogRequest, frozen=True, kw_only=True):
+    """Give `sessions`, or `from_day` and `to_day`. `model` moves the work to that model, as a replay does."""
+
+    sessions: Count | None = None  # For each user.
+    at: str | None = None  # The day whose rates price `sessions`. Today, if it is left out.
+    from_day: date | None = None
+    to_day: date | None = None
+    users: Count | None = None  # As many as were logged, if it is left out.
+    logged_users: Count | None = None  # As many as the logs name, or else one, if it is left out.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.sessions is None:
+            self._check_period()
+        elif self.from_day or self.to_day:
+            raise FieldError("sessions", "Give a number of sessions or a period, not both.")
+        elif self.logged_users not in (None, 1):
+            detail = "The number of logged users sets the pace of a period. Leave it out beside a number of sessions."
+            raise FieldError("logged_users", detail)
+
+    def _check_period(self) -> None:
+        if self.from_day is None and self.to_day is None:
+            raise FieldError(
+                "sessions", "Say what to forecast: a number of sessions, or a period's first and last day."
+            )
+        if self.from_day is None or self.to_day is None:
+            raise FieldError("to_day" if self.from_day else "from_day", "Give both the first and the last day.")
+        if self.to_day < self.from_day:
+            raise FieldError("to_day", f"The period ends on {self.to_day}, before it starts on {self.from_day}.")
+        if (self.to_day - self.from_day).days >= MAX_DAYS:
+            raise FieldError("to_day", f"A period may have at most {MAX_DAYS:,} days, which is ten years.")
+        if self.at is not None:
+            raise FieldError("at", "Each day of a period is priced at its own rates, so leave this out.")
+
+
+class Month(Answer, frozen=True, kw_only=True):
+    month: str  # Such as 2027-01.
+    days: int  # Of the period, in this month.
+    cost: Decimal
+
+
+class LoggedSample(Answer, frozen=True, kw_only=True):
+    """What a forecast rests on. The days are those that set the pace, so only a period has them."""
+
+    sessions: int
+    users: int
+    first_day: date | None = None
+    last_day: date | None = None
+    days: int | None = None
+
+
+class Forecast(Answer, frozen=True, kw_only=True):
+    currency: str
+    total: Decimal
+    p10: Decimal
+    p90: Decimal
+    spent: Decimal | None = None  # What the logs already show inside a period. The three figures above include it.
+    list_cost: Decimal  # `total` in US dollars, without terms.
+    is_floor: bool
+    may_be_high: bool
+    sessions: int  # Of all users. For a period it is what the logs' pace comes to, rounded.
+    users: int
+    from_day: date | None = None
+    to_day: date | None = None
+    by_month: list[Month] | None = None
+    logged: LoggedSample
+    prices: PricesUsed
+    notes: list[str]  # What is true of every log of its kind, and so is no warning.
+    warnings: list[CostWarning]
+
 
 USE_CHANGES = (
     "The range is wide because use changes from month to month. No trend is assumed: if use is growing, expect more."
@@ -34,19 +110,21 @@ def forecast(
     rates = RateResolver(prices, at=str(request.from_day) if request.from_day else request.at, terms=request.terms)
     if request.from_day and request.to_day:
         # A period that has begun may have started before a logged model was on sale.
-        sample = Sample(request, rates, ledger, at=min(max(request.from_day, prices.today), request.to_day))
+        sample = Sample(
+            request, rates, ledger, min(max(request.from_day, prices.today), request.to_day), request.from_day
+        )
         return _of_period(request, _days(request.from_day, request.to_day), sample, rates)
-    return _of_sessions(request, Sample(request, rates, ledger, at=rates.at), rates)
+    return _of_sessions(request, Sample(request, rates, ledger, rates.at, None), rates)
 
 
 def _of_sessions(request: ForecastRequest, sample: Sample, rates: RateResolver) -> Forecast:
-    users, logged = request.users or 1, len(sample.by_session)
+    users, logged, logged_users = request.users or 1, len(sample.by_session), _logged_users(request, sample)
     sessions = (request.sessions or 0) * users
     total = share(sample.bill.cost * sessions, logged)
     low, high = session_factors(list(sample.by_session.values()), sessions)
     doubts = [
         *_check_sessions(logged),
-        *_check_users(users, sample.logged_users, "How they differ is not in the range"),
+        *_check_users(users, logged_users, "How they differ is not in the range"),
     ]
     caveats = sample.caveats(doubts, notes=[])
     return Forecast(
@@ -59,7 +137,7 @@ def _of_sessions(request: ForecastRequest, sample: Sample, rates: RateResolver) 
         may_be_high=caveats.may_be_high,
         sessions=sessions,
         users=users,
-        logged=LoggedSample(sessions=logged, users=sample.logged_users),
+        logged=LoggedSample(sessions=logged, users=logged_users),
         prices=PricesUsed.by(rates, sample.tariffs),
         notes=caveats.notes,
         warnings=[*caveats.warnings, *_changes_ahead(sample, rates)],
@@ -68,10 +146,11 @@ def _of_sessions(request: ForecastRequest, sample: Sample, rates: RateResolver) 
 
 def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates: RateResolver) -> Forecast:
     logged_days, logged = _logged_days(request, sample, rates.prices.today), len(sample.by_session)
-    users, logged_user_days = request.users or sample.logged_users, len(logged_days) * sample.logged_users
+    logged_users = _logged_users(request, sample)
+    users, logged_user_days = request.users or logged_users, len(logged_days) * logged_users
     away = {day: max((logged_days[0] - day).days, (day - logged_days[-1]).days, 0) for day in days}
     # The logs show what their own people spent on their own days. Everyone else, and every other day, is forecast.
-    unlogged_users = {day: users if away[day] else max(users - sample.logged_users, 0) for day in days}
+    unlogged_users = {day: users if away[day] else max(users - logged_users, 0) for day in days}
     to_come = [day for day in days if unlogged_users[day]]
     spent_in, list_spent = sample.spent(days[0], days[-1]) if 0 in away.values() else ({}, ZERO)
 
@@ -88,11 +167,11 @@ def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates
 
     total, spent = sum((month.cost for month in by_month), ZERO), sum(spent_in.values(), ZERO)
     daily = [sample.by_day.get(day, ZERO) for day in logged_days]
-    low, high = period_factors(daily, [away[day] for day in to_come], logged_users=sample.logged_users, users=users)
+    low, high = period_factors(daily, [away[day] for day in to_come], logged_users=logged_users, users=users)
     doubts = [
         *_check_sessions(logged),
         *_check_pace(logged_days, sample),
-        *_check_users(users, sample.logged_users, "How they differ widens the range"),
+        *_check_users(users, logged_users, "How they differ widens the range"),
     ]
     notes = {
         USE_CHANGES: bool(to_come),
@@ -118,7 +197,7 @@ def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates
         by_month=by_month,
         logged=LoggedSample(
             sessions=logged,
-            users=sample.logged_users,
+            users=logged_users,
             first_day=logged_days[0],
             last_day=logged_days[-1],
             days=len(logged_days),
@@ -127,6 +206,10 @@ def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates
         notes=caveats.notes,
         warnings=caveats.warnings,
     )
+
+
+def _logged_users(request: ForecastRequest, sample: Sample) -> int:
+    return request.logged_users or len(sample.people) or 1
 
 
 def _logged_days(request: ForecastRequest, sample: Sample, today: date) -> list[date]:

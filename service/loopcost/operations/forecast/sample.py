@@ -17,7 +17,7 @@ from loopcost.costing.logged.what_if import WhatIf
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import Call, LoggedSession
 from loopcost.logs.selection import SelectedLogs
-from loopcost.operations.forecast.schema import ForecastRequest
+from loopcost.operations.log_request import LogRequest
 from loopcost.prices.charges import list_total
 from loopcost.prices.tariff import Moment, Tariff
 
@@ -34,7 +34,9 @@ class Sample:
     Its caveats and tariffs are whole once those questions have been asked.
     """
 
-    def __init__(self, request: ForecastRequest, rates: RateResolver, ledger: SelectedLogs, at: Moment) -> None:
+    def __init__(
+        self, request: LogRequest, rates: RateResolver, ledger: SelectedLogs, at: Moment, from_day: date | None
+    ) -> None:
         self._request, self._rates, self._ledger, self._period = request, rates, ledger, request.period()
         self._kinds_of_call: dict[tuple[str, str, str], Call] = {}
         self._at, self.bill = at, Bill()
@@ -48,8 +50,7 @@ class Sample:
         if not costing.tariffs_used:
             raise costing.refusal()
         self.tariffs = costing.tariffs_used
-        self.logged_users = request.logged_users or len(self.people) or 1
-        first_day = min(filter(None, (request.since, request.from_day)), default=None)
+        first_day = min(filter(None, (request.since, from_day)), default=None)
         self._caveats = costing.caveats(ledger.findings, first_day)
         if target := costing.tariffs.names.target:  # A move to a model should hear that it is to be shut down.
             self._caveats.warnings.extend(w for w in rates.tariff_of(target).warnings if w.code == "deprecated_model")

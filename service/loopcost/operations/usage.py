@@ -1,29 +1,143 @@
 """What logged sessions cost: by session, by model, and by day, week, month or project."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import Annotated, Any, Literal
 
+from loopcost.core.fields import Answer, Dollars, Money, Percent, doc, unit
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact, percent
 from loopcost.core.refusals import TooLarge
-from loopcost.costing.bill import TOKEN_METERS, Bill, TokensByMeter
+from loopcost.costing.bill import TOKEN_METERS, Bill, Line, TokensByMeter
 from loopcost.costing.logged.costs import LogCosting
-from loopcost.costing.logged.doubts import lowers, raises
+from loopcost.costing.logged.doubts import CallCount, UnpricedCalls, lowers, raises
 from loopcost.costing.logged.pricing import PricedCalls
+from loopcost.costing.logged.rereading import SHARED_PREFIX, Rereading, rereading
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import Call, LoggedSession
 from loopcost.logs.findings import Findings
-from loopcost.logs.selection import SelectedLogs
-from loopcost.operations.answers import PricesUsed
-from loopcost.operations.usage.groups import NAMED, grouping
-from loopcost.operations.usage.rereading import SHARED_PREFIX, Rereading, rereading
-from loopcost.operations.usage.schema import GroupSpend, ModelSpend, SessionSpend, UsageReport, UsageRequest
+from loopcost.logs.selection import Period, SelectedLogs
+from loopcost.operations.answers import CurrencyCode, ListCost, PricesUsed, Warnings
+from loopcost.operations.log_request import LogRequest
 from loopcost.prices.catalog import PriceSnapshot
+
+Grouping = Literal["day", "week", "month", "project", "user"]
+NAMED = ("project", "user")  # The others are times.
+UNDATED = "undated"
+_LONGEST_KEY = 300
+
+_KEYS: dict[Grouping, Callable[[date], str]] = {
+    "day": date.isoformat,
+    "week": lambda day: (day - timedelta(days=day.weekday())).isoformat(),
+    "month": lambda day: day.isoformat()[:7],
+}
+
+
+def grouping(by: Grouping, period: Period) -> Callable[[Call], str]:
+    if by == "project":
+        return lambda call: call.project[-_LONGEST_KEY:]
+    if by == "user":
+        return lambda call: call.user[:_LONGEST_KEY]
+
+    @functools.lru_cache(1000)
+    def key_of(minute: int) -> str:  # Every time zone is a whole number of minutes from UTC.
+        return _KEYS[by](period.day_of(60 * minute))
+
+    return lambda call: UNDATED if call.at is None else key_of(call.at // 60)
+
+
+Floor = Annotated[bool, doc("Whether the real bill is likely higher. The warnings say why.", False)]
+MayBeHigh = Annotated[bool, doc("Whether the real bill may be lower. The warnings say why.", False)]
+ReportedCost = Annotated[
+    Dollars | None,
+    doc(
+        "The log's own figure, for the calls that have one: in US dollars, whatever the terms. `null` if none has.",
+        "0.52",
+    ),
+]
+
+
+class UsageRequest(LogRequest, frozen=True, kw_only=True):
+    """`model` prices every call as that model, with its tokens as logged."""
+
+    by: Grouping | None = None
+
+
+class Spend(Answer, frozen=True):
+    """The calls that could be priced."""
+
+    cost: Annotated[Money, doc("Their cost, at the prices of their day.", "0.5000895")]
+    calls: Annotated[CallCount, doc("How many there are.", 15)]
+    tokens: Annotated[TokensByMeter, doc("Their tokens.")]
+    reread_cost: Annotated[Money, doc("What went on prompt tokens that had been sent before.", "0.29")]
+    reread_percent: Annotated[Percent, doc("The same, as a share of the cost.", "58.0")]
+    cache_miss_cost: Annotated[Money, doc("What a cache that never missed would have saved.", "0.17")]
+
+
+class ModelSpend(Spend, frozen=True):
+    """The calls to one model."""
+
+    model: Annotated[str, doc("The model.", "anthropic:claude-sonnet-4-5")]
+
+
+class SessionSpend(Spend, frozen=True):
+    """One session, with its subagents."""
+
+    session: Annotated[str, doc("Its id, or the name of its file.", "dc3223221bae")]
+    started_at: Annotated[datetime | None, doc("The time of its first call.", "2026-09-01T12:00:00Z")]
+    models: Annotated[list[str], doc("The models that it called.", ["anthropic:claude-sonnet-4-5"])]
+    unpriced_calls: Annotated[CallCount, doc("Its calls that are left out of the cost.", 0)]
+    is_floor: Floor
+    may_be_high: MayBeHigh
+    reported_cost: ReportedCost
+
+
+class GroupSpend(Spend, frozen=True):
+    """The calls of one day, week, month, project or user."""
+
+    key: Annotated[
+        str,
+        doc(
+            "The day, a week's Monday, the month as `2026-09`, or `undated`. Or the project or the user, which is "
+            "empty where the log names none.",
+            "2026-09-01",
+        ),
+    ]
+    unpriced_calls: Annotated[CallCount, doc("Its calls that are left out of the cost.", 0)]
+    is_floor: Floor
+
+
+class UsageReport(Spend, frozen=True):
+    """What logged calls cost."""
+
+    currency: CurrencyCode
+    list_cost: ListCost
+    reported_cost: ReportedCost
+    is_floor: Floor
+    may_be_high: MayBeHigh
+    groups: Annotated[
+        list[GroupSpend], doc("With `by`: in the order of time, or else the costliest first. They sum to `cost`.")
+    ]
+    by_model: Annotated[list[ModelSpend], doc("By model, costliest first.")]
+    sessions: Annotated[int, unit("sessions"), doc("How many sessions there are.", 1)]
+    by_session: Annotated[list[SessionSpend], doc("By session, costliest first: over HTTP, at most 1,000.")]
+    unpriced: Annotated[list[UnpricedCalls], doc("What could not be priced.")]
+    unreadable_lines: Annotated[int, unit("lines"), doc("How many lines could not be read.", 0)]
+    lines: Annotated[list[Line], doc("The bill. The lines sum exactly to `cost`.")]
+    prices: Annotated[PricesUsed, doc("The table used. `at` is the day given to calls that have no time.")]
+    notes: Annotated[
+        list[str],
+        doc(
+            "What holds for every log of this kind, in English.", ["Claude Code bills some calls that it does not log."]
+        ),
+    ]
+    warnings: Warnings
+
 
 _BY_COST = attrgetter("cost")
 
