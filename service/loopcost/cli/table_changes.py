@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from loopcost.cli.terminal import print_table, say
 from loopcost.core.money import plain
-from loopcost.prices.table import STANDARD, ContextTier, Model, PriceTable, Rates, Reroute
+from loopcost.prices.table import STANDARD, Model, PeakHours, Period, PriceTable, Reroute, rates_by_size
 
 Change = Literal["added", "removed", "changed"]
 # The other fields say which model it is, and where and when its prices were read.
@@ -77,10 +77,10 @@ def _facts(model: Model) -> Iterator[tuple[str, str]]:
     for period in model.prices:
         when = "" if period.service_tier == STANDARD else f", {period.service_tier}"
         when += "".join(f", {word} {day}" for word, day in (("from", period.since), ("until", period.until)) if day)
-        yield from _rates(period.rates, period.tiers, when)
+        yield from _rates(period, when)
         for peak in period.peak_hours:
             days = "".join(map(str, peak.weekdays))
-            yield from _rates(peak.rates, peak.tiers, f"{when}, {peak.start:%H:%M}–{peak.end:%H:%M} on days {days}")
+            yield from _rates(peak, f"{when}, {peak.start:%H:%M}–{peak.end:%H:%M} on days {days}")
     for name in _FACTS:
         if (value := getattr(model, name)) or (value == 0 and name not in _FLAGS):
             yield name, _shown(value)
@@ -92,6 +92,7 @@ def _shown(fact: object) -> str:
     return ", ".join(fact) if isinstance(fact, tuple) else str(fact)
 
 
-def _rates(base: Rates, tiers: tuple[ContextTier, ...], when: str) -> Iterator[tuple[str, str]]:
-    for rates, above in ((base, ""), *((tier.rates, f", above {tier.above_tokens:,}") for tier in tiers)):
-        yield from ((f"{meter.rate}{when}{above}", plain(rate)) for meter, rate in rates.listed())
+def _rates(prices: Period | PeakHours, when: str) -> Iterator[tuple[str, str]]:
+    for above, rates in rates_by_size(prices):
+        size = f", above {above:,}" if above else ""
+        yield from ((f"{meter.rate}{when}{size}", plain(rate)) for meter, rate in rates.listed())

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from loopcost.feeds.price_list import Imported
 from loopcost.prices.names import SellersNames
 from loopcost.prices.sellers import has_open_weights, is_makers_own
-from loopcost.prices.spellings import Key, key_of, plain_name
-from loopcost.prices.table import CORRECTION, STANDARD, Model, Period, PriceTable, Rates
+from loopcost.prices.spellings import Key, model_key
+from loopcost.prices.table import CORRECTION, STANDARD, Model, Period, PriceTable, Rates, rates_by_size
 
 _T = TypeVar("_T")
 
@@ -56,21 +56,19 @@ def with_facts(imported: Imported, facts: Facts) -> Imported:
     entries = _entries_by_model(imported.models, facts.models)
     anyone: defaultdict[Key, list[ModelFacts]] = defaultdict(list)
     for entry in facts.models:
-        anyone[_key(entry.name)].append(entry)
+        anyone[model_key(entry.name)].append(entry)
     models = [_with_own_entry(model, entries.get(model.id, [])) for model in imported.models]
-    models = [_with_consensus(m, anyone[_key(m.name)], _LIMITS + _ABILITIES) if is_makers_own(m) else m for m in models]
-    makers = {_key(name): m for m in reversed(models) if is_makers_own(m) for name in m.aliases}
-    makers |= {_key(model.name): model for model in reversed(models) if is_makers_own(model)}
+    models = [
+        _with_consensus(m, anyone[model_key(m.name)], _LIMITS + _ABILITIES) if is_makers_own(m) else m for m in models
+    ]
+    makers = {model_key(name): m for m in reversed(models) if is_makers_own(m) for name in m.aliases}
+    makers |= {model_key(model.name): model for model in reversed(models) if is_makers_own(model)}
     for index, model in enumerate(models):
         if not is_makers_own(model):
-            model = _with_makers(model, makers.get(_key(model.name)), model.id in entries)
-            model = _with_consensus(model, anyone[_key(model.name)], _ABILITIES)
+            model = _with_makers(model, makers.get(model_key(model.name)), model.id in entries)
+            model = _with_consensus(model, anyone[model_key(model.name)], _ABILITIES)
         models[index] = _with_consistent_limits(model)
     return replace(imported, models=tuple(models), facts_source=facts.source)
-
-
-def _key(name: str) -> Key:
-    return key_of(plain_name(name))
 
 
 def _entries_by_model(models: Iterable[Model], entries: Iterable[ModelFacts]) -> dict[str, list[ModelFacts]]:
@@ -104,11 +102,8 @@ def _with_makers(model: Model, made: Model | None, has_own_entry: bool) -> Model
     model = _filled(model, {name: getattr(made, name) for name in (_ABILITIES if is_hosted else _ABILITIES + _LIMITS)})
     if is_hosted or has_own_entry:
         return model
-    return replace(model, maker_retired_on=made.retired_on, deprecated=model.deprecated or _is_gone(made))
-
-
-def _is_gone(made: Model) -> bool:
-    return made.deprecated and made.retired_on is None
+    is_gone = made.deprecated and made.retired_on is None
+    return replace(model, maker_retired_on=made.retired_on, deprecated=model.deprecated or is_gone)
 
 
 def _with_consensus(model: Model, entries: list[ModelFacts], names: tuple[str, ...]) -> Model:
@@ -170,5 +165,4 @@ def _copy_12_hours(source: Rates, rates: Rates) -> Rates:
 
 
 def _main_rates(period: Period) -> list[object]:
-    tiers = [(0, period.rates), *((tier.above_tokens, tier.rates) for tier in period.tiers)]
-    return [(above, rates.input_per_mtok, rates.output_per_mtok) for above, rates in tiers]
+    return [(above, rates.input_per_mtok, rates.output_per_mtok) for above, rates in rates_by_size(period)]

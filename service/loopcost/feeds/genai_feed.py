@@ -27,7 +27,7 @@ from loopcost.feeds.price_list import (
     read_entries,
 )
 from loopcost.prices.sellers import is_makers_own, seller
-from loopcost.prices.spellings import key_of, plain_name
+from loopcost.prices.spellings import model_key
 from loopcost.prices.table import STANDARD, ContextTier, Model, PeakHours, Period, Provider, Rates
 
 _RATE_NAMES = {
@@ -231,11 +231,8 @@ def _caveat(provider: str, prices: _Prices) -> str | None:
 def titled(models: list[Model]) -> list[Model]:
     """A maker's model gets a title from its name. Another seller's listing with none takes the maker's."""
     models = [replace(model, title=_makers_title(model)) if is_makers_own(model) else model for model in models]
-    titles = {key_of(plain_name(m.name)): m.display_name for m in reversed(models) if is_makers_own(m)}
-    return [
-        model if model.title else _with_makers_title(model, titles.get(key_of(plain_name(model.name))))
-        for model in models
-    ]
+    titles = {model_key(m.name): m.display_name for m in reversed(models) if is_makers_own(m)}
+    return [model if model.title else _with_makers_title(model, titles.get(model_key(model.name))) for model in models]
 
 
 def _makers_title(model: Model) -> str | None:

@@ -14,7 +14,7 @@ from typing import TypeVar
 from loopcost.core.meters import METERS
 from loopcost.core.money import plain
 from loopcost.prices.sellers import is_makers_own
-from loopcost.prices.table import STANDARD, Model, PeakHours, Period
+from loopcost.prices.table import STANDARD, Model, PeakHours, Period, rates_by_size
 
 _WRONG_UNIT = 100  # Cents for dollars. Real prices have moved 75 times over.
 _SLIPPED_DIGIT = 10
@@ -120,7 +120,7 @@ def _oddities(model: Model) -> Iterator[tuple[str, str]]:
     for prices in all_hours:
         if any(tier.above_tokens < _SMALLEST_THRESHOLD for tier in prices.tiers):
             yield "above_tokens", f"its long-context rates start below {_SMALLEST_THRESHOLD:,} tokens"
-        for rates in (prices.rates, *(tier.rates for tier in prices.tiers)):
+        for _, rates in rates_by_size(prices):
             for meter, rate in ((meter, rate) for meter, rate in rates.listed() if rate):
                 said, is_fee = f"it has {meter.rate} {plain(rate)}", meter.unit != "tokens"
                 least, most = _USUAL_FEE if is_fee else _USUAL_TIMES_INPUT.get(meter.line, _ANY_TIMES_INPUT)

@@ -1,14 +1,14 @@
 """The few models that a buyer knows: each large maker's newest of each line, such as Sonnet, Opus and Haiku."""
 
+import functools
 import re
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
-from weakref import WeakKeyDictionary
 
 from loopcost.prices.catalog import Catalog
 from loopcost.prices.sellers import is_makers_main_listing, is_makers_own, sellers
-from loopcost.prices.spellings import key_of, plain_name
+from loopcost.prices.spellings import key_of, model_key
 from loopcost.prices.table import Model
 
 MOST_MODELS = 30
@@ -17,17 +17,11 @@ _NOT_OF_THE_LINE = re.compile(r"\(.*\)|\b(preview|latest)\b|\d")
 # A line's model at another size or speed.
 _VARIANT = re.compile(r"\db\b|highspeed|(flash|air|-)x$|:free$")
 
-_picked: WeakKeyDictionary[Catalog, tuple[date, list[Model]]] = WeakKeyDictionary()
 
-
-def shortlist(catalog: Catalog, day: date) -> list[Model]:
+@functools.lru_cache(maxsize=1)
+def shortlist(catalog: Catalog, day: date) -> tuple[Model, ...]:
     """At most 30 of the offered models, all on sale that day: maker by maker, and the newest first."""
-    if (picked := _picked.get(catalog)) is None or picked[0] != day:
-        picked = _picked[catalog] = day, _pick(catalog, day)[:MOST_MODELS]
-    return list(picked[1])
 
-
-def _pick(catalog: Catalog, day: date) -> list[Model]:
     def on_sale(models: Iterable[Model]) -> list[Model]:
         usable = (m for m in models if m.can_be_bought(day) and not m.specialist and not m.is_batch_variant)
         return [model for model in usable if not model.is_from_card or catalog.listing(model).is_priced_on(day)]
@@ -38,24 +32,20 @@ def _pick(catalog: Catalog, day: date) -> list[Model]:
         if facts.shortlisted
         for model in _newest_of_each_line(on_sale(catalog.sold_by(maker)))[: facts.shortlisted]
     ]
-    if known and not catalog.is_limited:
-        return known
-    return _of_a_vendor(on_sale(catalog.offered), known)
+    picked = known if known and not catalog.is_limited else _of_a_vendor(on_sale(catalog.offered), known)
+    return tuple(picked[:MOST_MODELS])
 
 
 def _newest_of_each_line(sold: list[Model]) -> list[Model]:
     """Of one maker's last two generations. Its titles tell the line and the version, where its names may not."""
-    own = [m for m in sold if is_makers_main_listing(m) and m.tool_use is not False and not _is_variant(m)]
+    own = [m for m in sold if is_makers_main_listing(m) and not _VARIANT.search(m.name.lower())]
+    own = [model for model in own if model.tool_use is not False]
     own.sort(key=lambda model: (-_version(model), len(model.name)))
     lines: dict[tuple[str, ...], Model] = {}
     for model in own:
         if _version(model) >= int(_version(own[0])) - 1:
             lines.setdefault(key_of(_NOT_OF_THE_LINE.sub(" ", model.display_name.lower())).words, model)
     return list(lines.values())
-
-
-def _is_variant(model: Model) -> bool:
-    return bool(_VARIANT.search(model.name.lower()))
 
 
 def _version(model: Model) -> Decimal:
@@ -66,10 +56,10 @@ def _version(model: Model) -> Decimal:
 
 def _of_a_vendor(offered: list[Model], known: list[Model]) -> list[Model]:
     """Its rate cards, then its listings of the known models, then the rest of what it resells if that is little."""
-    listings = {key_of(plain_name(model.name)): model for model in reversed(offered)}
+    listings = {model_key(model.name): model for model in reversed(offered)}
     picked = [
         *(model for model in offered if model.is_from_card),
-        *filter(None, (listings.get(key_of(plain_name(model.name))) for model in known)),
+        *filter(None, (listings.get(model_key(model.name)) for model in known)),
         *(model for model in offered if len(offered) <= MOST_MODELS and not is_makers_own(model)),
     ]
     return list(dict.fromkeys(picked)) or sorted(offered, key=_version, reverse=True)

@@ -50,6 +50,11 @@ def plain_name(name: str) -> str:
     return _LISTING_MARKS.sub("", short_name(name))
 
 
+def model_key(name: str) -> Key:
+    """What every seller's listing of one model has in common."""
+    return key_of(plain_name(name))
+
+
 def short_name(name: str) -> str:
     return name.lower().rpartition("/")[2]
 

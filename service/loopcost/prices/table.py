@@ -97,6 +97,11 @@ class Period(Answer, frozen=True, gc=False):
     origin: Annotated[str | None, doc("The list that it is from, if not the model's own.", "litellm")] = None
 
 
+def rates_by_size(prices: Period | PeakHours) -> list[tuple[int, Rates]]:
+    """The base rates, which hold above 0 tokens, and then the long-context ones, each with its threshold."""
+    return [(0, prices.rates), *((tier.above_tokens, tier.rates) for tier in prices.tiers)]
+
+
 class Reroute(Struct, frozen=True, gc=False):
     """Another model answers to this one's name."""
 

@@ -11,7 +11,7 @@ from loopcost.core.money import plain
 from loopcost.core.refusals import Unpriceable, quoted
 from loopcost.core.warnings import CostWarning
 from loopcost.prices.cache_rules import DAY, HALF_AN_HOUR, HOUR, INLINE_RULE, CacheRule, cache_rule
-from loopcost.prices.table import STANDARD, Model, PeakHours, Period, Rates
+from loopcost.prices.table import STANDARD, Model, PeakHours, Period, Rates, rates_by_size
 
 Moment = date | datetime  # A day takes its base rates. An instant, in UTC, takes peak hours into account.
 
@@ -153,8 +153,7 @@ def _stating(rule: CacheRule, **stated: Any) -> CacheRule:
 
 
 def _token_rates(period: Period) -> list[object]:
-    tiers = [(0, period.rates), *((tier.above_tokens, tier.rates) for tier in period.tiers)]
-    return [(above, replace(rates, web_searches_per_thousand=None)) for above, rates in tiers]
+    return [(above, replace(rates, web_searches_per_thousand=None)) for above, rates in rates_by_size(period)]
 
 
 def _peak_at(period: Period, instant: datetime) -> PeakHours | None:
