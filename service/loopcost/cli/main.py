@@ -1,6 +1,7 @@
 """The `loopcost` command."""
 
 import io
+import re
 import sys
 from importlib import import_module
 from typing import Any
@@ -19,10 +20,11 @@ from loopcost.store.protocol import StoreError
 _MODULES = (*(operation.name for operation in OPERATIONS), "prices")
 # Any other field's flag has the field's own name.
 _FLAGS_OF_FIELDS = {
-    "terms.discount": "--discount",
-    "terms.fee": "--fee",
-    "terms.currency": "--currency",
-    "session.so_far.steps": "--steps-so-far",
+    r"session$": "--preset",
+    r"session\.so_far\.steps": "--steps-so-far",
+    r"terms\.discount": "--discount",
+    r"terms\.fee": "--fee",
+    r"terms\.currency": "--currency",
 }
 # These have fields that share a name with a flag of the session's.
 _PARTS_WITHOUT_FLAGS = ("status_line", "assume", "old", "new")
@@ -62,7 +64,7 @@ def _place_of(refusal: Refusal, command: click.Command | None) -> str:
     if refusal.field in (None, "", "body"):
         return ""
     field = str(refusal.field)
-    flag = next((flag for path, flag in _FLAGS_OF_FIELDS.items() if field.startswith(path)), None)
+    flag = next((flag for path, flag in _FLAGS_OF_FIELDS.items() if re.match(path, field)), None)
     if flag is None and field.split(".")[0] not in _PARTS_WITHOUT_FLAGS and "[" not in field:
         flag = "--" + field.rpartition(".")[2].replace("_", "-")
     parameters = command.params if command else []

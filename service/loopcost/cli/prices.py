@@ -26,7 +26,7 @@ _SHOWN_CHANGES = 30
 _READ = 30  # A table is most of a megabyte, and the refresh may store one a day.
 
 
-@click.group()
+@click.group(short_help="Publish, inspect and roll back the price table.")
 def prices() -> None:
     """Publish, inspect and roll back the price table in LOOPCOST_PRICES."""
 
