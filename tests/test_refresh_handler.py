@@ -176,6 +176,13 @@ def test_a_name_that_follows_a_model_in_a_new_shape_stays_too_until_a_person_let
     assert handler({}, None)["unread"] == {}
 
 
+@pytest.mark.parametrize("entry", ["deepseek-reasoner", "deepseek-v4-flash"])
+def test_no_name_that_is_made_from_an_entry_in_a_new_shape_goes_or_changes_its_price(feed, entry):
+    entry_of(feed, "deepseek", entry)["prices"] = "see the site"
+    assert "deepseek:deepseek-reasoner (" in failure().detail
+    assert [cost(f"deepseek:deepseek-{name}") for name in ("reasoner", "chat", "r1")] == ["0.14", "0.14", "0.135"]
+
+
 def test_a_feed_that_has_stopped_moving_raises_the_alarm_however_much_else_changes(feed, facts, store):
     def on(days):
         return on_day(bundled_catalog().table.as_of + timedelta(days))

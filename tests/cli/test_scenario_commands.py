@@ -121,6 +121,17 @@ def test_an_escape_sequence_in_a_title_stays_text(cli, folder, output):
     assert not set(printed) & set("\x1b\x07\x9b")
 
 
+def test_a_command_with_no_work_names_a_flag_that_gives_some(cli):
+    assert "[session, or --preset]" in cli("estimate", "--model", SONNET).stderr
+
+
+def test_a_table_too_long_to_fit_to_the_terminal_keeps_its_columns_in_line(cli):
+    heading, *rows = cli("models", "--limit", 300).stdout.split("\n\n")[1].splitlines()
+    end = heading.index("Output") + len("Output")
+    assert len(rows) == 300
+    assert all(row[end - 1].isdigit() and row[end : end + 2].strip() == "" for row in rows)
+
+
 def test_the_flags_of_a_session_under_way_set_their_fields(cli):
     """40 steps read 140,000 + 2,000 × (0 to 39) at $0.30, write 2,000 at $3.75, and reply 400 at $15 a million."""
     so_far = ["--steps-so-far", 60, "--prompt-tokens", 140_000, "--idle-seconds", 0]

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from loopcost.feeds.price_list import Skipped
 from loopcost.prices.table import CORRECTION, Model, Period, Reroute
 
-_REPLACED = ("retired_on", "deprecated", "rerouted", "title", "caveat", "specialist", "tool_use", "reasons")
+_NOT_OF_THE_MODEL = ("models", "reason", "follows", "backdates")
 
 
 class _Target(Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +30,7 @@ class Correction(Struct, frozen=True, forbid_unknown_fields=True):
     follows: tuple[_Target, ...] = ()
     backdates: date | None = None
     title: str | None = None
+    aliases: tuple[str, ...] | None = None
     caveat: str | None = None
     specialist: bool | None = None
     tool_use: bool | None = None
@@ -56,28 +57,24 @@ def additions() -> list[Model]:
     return [replace(model, origin=CORRECTION) for model in _document().addition]
 
 
-def corrected(models: list[Model]) -> list[Model]:
-    """A correction to a model that the list no longer has is passed over."""
-    by_id = {model.id: model for model in models}
+def corrected(models: list[Model], skipped: list[Skipped]) -> tuple[list[Model], list[Skipped]]:
+    """A correction to a model that the list no longer has is passed over.
+
+    A name that follows a skipped model is skipped too, so that a stored table keeps the prices that it has for it.
+    """
+    by_id, unread = {model.id: model for model in models}, {entry.name for entry in skipped}
     for correction in corrections():
-        changes = {name: value for name in _REPLACED if (value := getattr(correction, name)) is not None}
+        changes = {n: v for n, v in asdict(correction).items() if v is not None and n not in _NOT_OF_THE_MODEL}
         for model_id in correction.models:
-            if correction.follows:
+            if any(f"{model_id.partition(':')[0]}:{target.model}" in unread for target in correction.follows):
+                by_id.pop(model_id, None)
+                if model_id not in unread:
+                    skipped = [*skipped, Skipped(name=model_id, reason="it follows a model that was skipped")]
+            elif correction.follows:
                 _move_name(model_id, correction, by_id)
             if model_id in by_id:
                 by_id[model_id] = replace(_backdated(by_id[model_id], correction.backdates), **changes)
-    return list(by_id.values())
-
-
-def unread_moving_names(skipped: list[Skipped]) -> list[Skipped]:
-    """A name that moves has no entry of its own, and cannot be priced if one of its models was skipped."""
-    unread = {entry.name for entry in skipped}
-    return [
-        Skipped(name=name, reason="it follows a model that was skipped")
-        for correction in corrections()
-        for name in correction.models
-        if name not in unread and any(f"{name.partition(':')[0]}:{t.model}" in unread for t in correction.follows)
-    ]
+    return list(by_id.values()), skipped
 
 
 def _backdated(model: Model, day: date | None) -> Model:
@@ -97,8 +94,5 @@ def _move_name(model_id: str, correction: Correction, by_id: dict[str, Model]) -
     for target, end in zip(targets, [*(later.since for later in targets[1:]), None], strict=True):
         model = by_id[f"{provider}:{target.model}"]
         periods += model.prices_between(target.since, end)
-    if (own := by_id.get(model_id)) and own.aliases:  # They name the model that it first meant, and do not move.
-        stays = replace(own, name=own.aliases[0], aliases=own.aliases[1:], retired_on=correction.retired_on)
-        by_id.setdefault(stays.id, stays)
     sold = (period for period in periods if (period.since or date.min) < (correction.retired_on or date.max))
-    by_id[model_id] = replace(own or model, name=name, aliases=(), prices=tuple(sold))
+    by_id[model_id] = replace(by_id.get(model_id, model), name=name, aliases=(), prices=tuple(sold))

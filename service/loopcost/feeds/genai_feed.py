@@ -14,12 +14,13 @@ from msgspec.structs import replace
 
 from loopcost.core.money import ZERO, to_json
 from loopcost.core.refusals import Invalid
-from loopcost.feeds.corrections import corrected, unread_moving_names
+from loopcost.feeds.corrections import corrected
 from loopcost.feeds.price_list import (
     EVERY_DAY,
     REASONING_CAVEAT,
     Imported,
     Skip,
+    Skipped,
     decode_list,
     has_storage_fee_as_write_rate,
     is_specialist,
@@ -106,7 +107,9 @@ class _Feed(Struct):
 
 def import_genai_feed(data: bytes, source: str = "genai-prices") -> Imported:
     feed: _Feed | list[_Provider] = decode_list(data, _Feed | list[_Provider], "a genai-prices feed")
-    providers, models, skipped = [], [], []
+    providers: list[Provider] = []
+    models: list[Model] = []
+    skipped: list[Skipped] = []
     for listed in feed.providers if isinstance(feed, _Feed) else feed:
         sold, left_out = read_entries(((f"{listed.id}:{name_of(entry)}", entry) for entry in listed.models), _model)
         skipped += left_out
@@ -116,9 +119,8 @@ def import_genai_feed(data: bytes, source: str = "genai-prices") -> Imported:
                 Provider(id=listed.id, name=known.title or listed.name, aliases=known.aliases, source=page)
             )
             models += sold
-    skipped += unread_moving_names(skipped)
-    models = titled(corrected(models))
-    return Imported(source=source, providers=tuple(providers), models=tuple(models), skipped=tuple(skipped))
+    models, skipped = corrected(models, skipped)
+    return Imported(source=source, providers=tuple(providers), models=tuple(titled(models)), skipped=tuple(skipped))
 
 
 def _model(name: str, listed: dict[str, Any]) -> Model:
