@@ -132,6 +132,20 @@ def test_a_table_too_long_to_fit_to_the_terminal_keeps_its_columns_in_line(cli):
     assert all(row[end - 1].isdigit() and row[end : end + 2].strip() == "" for row in rows)
 
 
+@pytest.mark.parametrize(
+    ("cap", "is_unequal"), [("--max-cost=1", True), ("--max-cost=99", False), ("--max-steps=9", False)]
+)
+def test_the_cheapest_model_is_not_named_without_saying_that_a_cap_made_the_work_unequal(cli, cap, is_unequal):
+    first_line = cli("compare", "--models", f"{SONNET},gpt-5.4", *FLAGS, cap).stdout.splitlines()[0]
+    assert ("a different number of steps" in first_line) == is_unequal
+
+
+@pytest.mark.parametrize("subagents", [[], [{"session": {"preset": "codex"}}]])
+def test_a_preset_is_said_to_leave_out_subagents_unless_the_scenario_has_some(cli, subagents):
+    printed = cli("estimate", "--model", SONNET, "--preset", "codex", "--set", f"subagents={json.dumps(subagents)}")
+    assert (printed.exit_code, "Subagents are not counted" in printed.stdout) == (0, not subagents)
+
+
 def test_the_flags_of_a_session_under_way_set_their_fields(cli):
     """40 steps read 140,000 + 2,000 × (0 to 39) at $0.30, write 2,000 at $3.75, and reply 400 at $15 a million."""
     so_far = ["--steps-so-far", 60, "--prompt-tokens", 140_000, "--idle-seconds", 0]

@@ -1,5 +1,6 @@
 """`loopcost compare`: rank models by what a scenario costs on each."""
 
+from decimal import Decimal
 from functools import partial
 from typing import IO, Any
 
@@ -104,7 +105,11 @@ def _print_cheapest(answer: Comparison) -> None:
         among = "of the models whose window is large enough"
     average = "" if first.expected_cost == first.cost else " on average"
     verb = "costs" if answer.total == 1 else f"is the cheapest {among}, at"
-    say(f"{first.title} {verb} {month}{money(first.expected_cost)} a run{average}.")
+    sessions = [answer.scenario.session, *(entry.session for entry in answer.scenario.mix)]
+    is_cut = any(row.range and Decimal(row.range.capped_percent or 0) for row in answer.results)
+    is_unequal = is_cut and answer.total > 1 and any(session and session.max_cost is not None for session in sessions)
+    unequal = ", but the cap on cost stops each model after a different number of steps" if is_unequal else ""
+    say(f"{first.title} {verb} {month}{money(first.expected_cost)} a run{average}{unequal}.")
     say()
 
 

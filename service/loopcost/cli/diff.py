@@ -10,7 +10,7 @@ from loopcost.cli.options import GroupedCommand, json_option, terms_of, terms_op
 from loopcost.cli.scenario_input import field_options, read_scenario
 from loopcost.cli.terminal import print_footer, print_json, print_table, print_warnings, say
 from loopcost.core.currencies import for_people
-from loopcost.core.money import plain
+from loopcost.core.money import exact, plain
 from loopcost.operations.diff import Diff
 from loopcost.operations.registry import DIFF
 
@@ -51,8 +51,7 @@ def print_diff(answer: Diff) -> None:
         say(f"A month {_movement(answer.old_per_month, answer.new_per_month, answer.month_change_percent, currency)}.")
     say(f"A run {_movement(answer.old_cost, answer.new_cost, answer.change_percent, currency)}.")
     if answer.fail_above is not None:
-        verdict = "FAILED: the cost rose by more than" if answer.failed else "Passed: the cost rose by no more than"
-        say(f"{verdict} {plain(answer.fail_above)}%.")
+        say(f"{_verdict(answer, answer.fail_above)} {plain(answer.fail_above)}%.")
     if (answer.old_per_month is None) != (answer.new_per_month is None):
         say("Only one of the two has a volume, so their months are not compared.")
     if answer.change and answer.old_cost_per_step is not None and answer.new_cost_per_step is not None:
@@ -72,6 +71,16 @@ def print_diff(answer: Diff) -> None:
         ]
         print_table(headings, rows, currency)
     print_footer(answer.prices)
+
+
+@exact
+def _verdict(answer: Diff, limit: Decimal) -> str:
+    if not answer.failed:
+        return "Passed: the cost rose by no more than"
+    costs = (answer.old_cost, answer.new_cost), (answer.old_per_month, answer.new_per_month)
+    if any(old is not None and new is not None and (new - old) * 100 > limit * old for old, new in costs):
+        return "FAILED: the cost rose by more than"
+    return "FAILED: sessions outgrow the context window sooner, and the cost of a step rose by more than"
 
 
 def _movement(before: Decimal, after: Decimal, percent: str | None, currency: str) -> str:

@@ -43,7 +43,7 @@ def estimate(file: IO[bytes] | None, include_steps: bool | None, as_json: bool, 
 def print_estimate(answer: Estimate) -> None:
     _print_figures(answer)
     if (given := answer.scenario.session) and given.preset:
-        _print_sizes(given)
+        _print_sizes(given, has_subagents=bool(answer.scenario.subagents))
         if answer.range and not given.so_far:
             say("Your own sessions may differ from the preset's. To forecast from your logs: loopcost forecast")
     if answer.status_line:
@@ -119,7 +119,7 @@ def _print_bill(answer: Estimate) -> None:
             say(f"That prompt fits the {session.context_window:,}-token context window {session.context_fits} times.")
 
 
-def _print_sizes(session: Session) -> None:
+def _print_sizes(session: Session, *, has_subagents: bool) -> None:
     """What a preset left the session with, so that a reader can tell where theirs differs."""
     steps = " (8 in 10 take {:,} to {:,})".format(*session.steps_range) if session.steps_range else ""
     reasoning = session.reasoning_tokens_per_step
@@ -127,10 +127,11 @@ def _print_sizes(session: Session) -> None:
     lifetime = f" within {cache.ttl_seconds:,} seconds" if cache and cache.ttl_seconds else ""
     hits = f"{cache.hit_rate:.1%} cache hits{lifetime}" if cache and cache.hit_rate is not None else "no cache"
     compacts = f" It compacts at {c.trigger_tokens:,} tokens." if isinstance(c := session.context, Compact) else ""
+    alone = "" if has_subagents else " Subagents are not counted."
     say(
         f"With the {session.preset} preset: {session.steps:,} steps{steps}, {session.initial_tokens:,} initial tokens, "
         f"{session.added_tokens_per_step:,} added a step, replies of {session.output_tokens_per_step:,}"
-        f"{f' plus {reasoning:,} of reasoning' if reasoning else ''}, and {hits}.{compacts}"
+        f"{f' plus {reasoning:,} of reasoning' if reasoning else ''}, and {hits}.{compacts}{alone}"
     )
 
 
