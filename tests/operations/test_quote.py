@@ -133,7 +133,7 @@ def test_a_model_that_most_sessions_outgrow_is_ranked_last_however_little_it_cos
 
 def test_a_session_that_cannot_start_is_not_free():
     answer = estimate(HAIKU, session=GUESSED | {"initial_tokens": 300_000})
-    assert answer["cost"] == estimate(HAIKU, session=SIZES | {"steps": 49, "initial_tokens": 300_000})["cost"]
+    assert answer["expected_cost"] == "0.3795"  # One step: 302,000 tokens written at $1.25, and 400 out at $5.
     assert "context_window_exceeded" in codes(answer)
 
 
@@ -178,6 +178,30 @@ def test_a_diff_fails_on_longer_sessions_and_says_that_the_steps_moved():
     assert sum(Decimal(moved["change"]) for moved in answer["changes"]) == Decimal(answer["change"])
 
 
+def test_a_diff_does_not_pass_because_sessions_outgrow_the_window_sooner():
+    old, new = (
+        {"model": HAIKU, "session": SIZES | {"steps_range": [50, 250], "added_tokens_per_step": added}}
+        for added in (2000, 8000)
+    )
+    answer = ask("diff", old=old, new=new, fail_above=10)
+    assert Decimal(answer["change"]) < 0
+    assert answer["failed"]
+
+
+@pytest.mark.parametrize(
+    ("path", "more"),
+    [
+        ("/advice", {"session": SIZES | {"steps_range": [10, 250]}, "status_line": {}}),
+        ("/advice", {"session": SIZES | {"steps_range": [10, 250], "front_load": "0.5"}}),
+        ("/advice", {"mix": [{"session": {"preset": "claude-code"}}] * 20}),
+        ("/compare", {"session": {"preset": "claude-code", "front_load": "0.5"}}),
+        ("/compare", {"session": {"preset": "claude-code"}, "status_line": {}, "volume": {}, "limit": 5000}),
+    ],
+)
+def test_ordinary_ranges_are_within_the_limit_of_http(api, path, more):
+    assert api.post(path, json={"model": SONNET} | more).status_code == 200
+
+
 def test_a_diff_says_that_the_price_of_a_step_moved():
     answer = ask("diff", old={"model": SONNET, "session": CACHED}, new={"model": SONNET, "session": SESSION})
     figures = [answer[name] for name in ("old_steps", "new_steps", "old_cost_per_step", "new_cost_per_step")]
@@ -219,7 +243,7 @@ def test_a_discount_at_a_seller_that_is_not_used_is_flagged(operation, more):
 
 @pytest.mark.parametrize("operation", ["estimate", "compare", "advice"])
 def test_the_limit_on_work_counts_every_session_and_refuses_before_any_is_simulated(operation, monkeypatch):
-    limits = replace(LOCAL_LIMITS, work=100_000)
+    limits = replace(LOCAL_LIMITS, work=50_000)
     short = SIZES | {"steps": 2, "front_load": "0.5"}
     assert ask(operation, limits=limits, model=SONNET, session=short)["currency"] == "USD"
     monkeypatch.delattr(StreamCosting, "prompts")

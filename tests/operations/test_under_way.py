@@ -198,3 +198,32 @@ def test_a_summary_is_as_large_as_the_presets_agent_writes_it():
     compact = {"type": "compact", "trigger_tokens": 160_000, "summary_tokens": 14_000}
     session = {"preset": "claude-code", "context": compact, "so_far": LONG["so_far"]}
     assert "14,000-token summary" in options(session)["compact_now"]["summary"]
+
+
+def test_advice_prices_the_same_steps_where_a_cheaper_step_would_let_sessions_run_on():
+    uncached = SIZES | {"cache": None, "steps": 100, "max_cost": "8.4"}  # It stops after the README's 50 steps.
+    answer = ask("advice", model=SONNET, session=uncached)
+    cache = next(option for option in answer["options"] if option["change"] == "cache")
+    assert (answer["expected_cost"], cache["expected_cost"], cache["costs_more"]) == ("8.4", "1.46535", False)
+    assert "same_steps_assumed" in codes(answer)
+    near_the_window = GUESSED | {"so_far": {"steps": 60, "prompt_tokens": 150_000}}
+    assert not options(near_the_window, HAIKU)["compact_now"]["costs_more"]
+
+
+def test_a_slow_step_expires_the_cache_as_idling_does():
+    slow = LONG | {"seconds_per_step": 600}
+    idle = slow | {"so_far": LONG["so_far"] | {"idle_seconds": 600}}
+    assert options(slow)["cache_lifetime"]["cost"] == options(idle)["cache_lifetime"]["cost"] == "3.666"
+
+
+def test_a_status_lines_cache_is_warm_too():
+    line = {"interval_seconds": 15, "cache": {}}
+    parts = (SIZES | {"steps": 100}, SIZES | {"steps": 60}, so_far(prompt_tokens=123_000))
+    whole, start, rest = (Decimal(estimate(session=part, status_line=line)["cost"]) for part in parts)
+    assert start + rest == whole
+
+
+@pytest.mark.parametrize(("cap", "runs"), [("0.5", 4800), ("1", 2)])
+def test_no_month_costs_more_than_its_caps_allow(cap, runs):
+    answer = estimate(session={"preset": "claude-code", "max_cost": cap}, volume={"per_month": runs})
+    assert Decimal(answer["per_month"]) <= Decimal(answer["range"]["month_p90"]) <= Decimal(cap) * runs

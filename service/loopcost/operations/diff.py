@@ -86,19 +86,27 @@ def diff(request: DiffRequest, prices: PriceSnapshot, limits: Limits = LOCAL_LIM
     # A change of volume alone leaves a run's cost as it was, so the month is checked too.
     months = None if old.per_month is None or new.per_month is None else (old.per_month, new.per_month)
     checked = [(old.expected_cost, new.expected_cost), *([months] if months else [])]
+    steps = _cost_per_step(old), _cost_per_step(new)
+    if (
+        steps[0]
+        and steps[1]
+        and any(part.some_end_at_window for part in new.parts)
+        and new.expected_steps < old.expected_steps
+    ):
+        checked.append((steps[0], steps[1]))  # Sessions that outgrow the window sooner cost less, and are no saving.
     limit, used = request.fail_above, PricesUsed.by(rates, [*old.tariffs, *new.tariffs])
     return Diff(
         currency=rates.currency,
-        old_models=sorted({line.model for line in old.bill.lines()}),
-        new_models=sorted({line.model for line in new.bill.lines()}),
+        old_models=sorted({line.model for line in old.lines()}),
+        new_models=sorted({line.model for line in new.lines()}),
         old_cost=old.expected_cost,
         new_cost=new.expected_cost,
         change=new.expected_cost - old.expected_cost,
         change_percent=_change_percent(old.expected_cost, new.expected_cost),
         old_steps=rounded(old.expected_steps, 1),
         new_steps=rounded(new.expected_steps, 1),
-        old_cost_per_step=_cost_per_step(old),
-        new_cost_per_step=_cost_per_step(new),
+        old_cost_per_step=steps[0],
+        new_cost_per_step=steps[1],
         old_per_month=old.per_month,
         new_per_month=new.per_month,
         month_change_percent=_change_percent(*months) if months else None,

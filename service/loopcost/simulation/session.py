@@ -5,6 +5,7 @@ from decimal import Decimal
 from itertools import accumulate, pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from loopcost.core.money import ZERO
 from loopcost.core.refusals import Invalid
@@ -63,6 +64,13 @@ class Plan(Struct, frozen=True, cache_hash=True):
         return gaps
 
     @property
+    def idle_seconds(self) -> int:
+        """The wait before the next step of a session under way."""
+        if self.so_far and self.so_far.idle_seconds is not None:
+            return self.so_far.idle_seconds
+        return replace(self, steps=self.steps_done + 1).gaps()[-1]
+
+    @property
     def duration(self) -> int:
         return sum(self.gaps()[self.steps_done :])
 
@@ -104,8 +112,8 @@ class Plan(Struct, frozen=True, cache_hash=True):
         if self.steps == self.steps_done:
             return Prompts(tokens=(), reusable=(), gaps=(), output=())
         gaps[0] = 0  # Whatever is warm is warm when the session starts.
-        if so_far and so_far.idle_seconds is not None:
-            gaps[so_far.steps] = so_far.idle_seconds
+        if so_far:
+            gaps[so_far.steps] = self.idle_seconds
         history = History(
             initial=self.initial,
             grown=self.grown(),

@@ -37,10 +37,10 @@ class Updates(Struct, frozen=True):
         sent_by = self._sent_by_end_of_each_step(plan)
         runs = []
         sent = 0
-        unchanged = min(self.warm, plan.initial)
+        unchanged = plan.so_far.prompt_tokens if plan.so_far else min(self.warm, plan.initial)
         rows = zip(session.tokens, session.reusable, session.steps, [*session.steps[1:], 0], strict=True)
         for tokens, reusable, step, next_step in rows:
-            if sent:
+            if sent or done:
                 unchanged = min(unchanged, reusable)
             due = sent_by[step - done - 1]
             if step != next_step and due > sent:  # A summary call is not the agent's prompt.

@@ -15,7 +15,9 @@ WHOLE_WEIGHT = 10**6
 normal_score = NormalDist().inv_cdf
 TOP_DECILE = normal_score(0.9)
 
-_SLICE_WIDTH = 0.22  # As a share of the steps. One session stands for all the lengths of a slice.
+# One session stands for all the lengths of a slice. Its width is a share of the steps, and larger where each session
+# needs a simulation of its own.
+_FINE_WIDTH, _COARSE_WIDTH = 0.22, 0.45
 _SLICE_WIDTH_IN_SPREADS = 0.5
 _SHORTEST_SLICE = 0.002  # The shortest sessions, as a share of all, make one slice.
 # The longest make one too. It holds at most these shares of the sessions, and of their cost.
@@ -68,7 +70,7 @@ class Lengths(Struct, frozen=True, kw_only=True, cache_hash=True):
 
 
 @functools.lru_cache(maxsize=256)
-def weighted_lengths(lengths: Lengths, steps_between_cuts: int | None) -> tuple[list[int], list[int]]:
+def weighted_lengths(lengths: Lengths, steps_between_cuts: int | None, is_fine: bool) -> tuple[list[int], list[int]]:
     """A short list of steps, shortest first, and how many of `WHOLE_WEIGHT` sessions each stands for.
 
     Cost grows with the square of the steps, or with the steps once a strategy holds the history back.
@@ -88,7 +90,7 @@ def weighted_lengths(lengths: Lengths, steps_between_cuts: int | None) -> tuple[
             weights[steps] = weights.get(steps, 0) + left
             break
         width = min(
-            _SLICE_WIDTH * (last - lengths.done),
+            (_FINE_WIDTH if is_fine else _COARSE_WIDTH) * (last - lengths.done),
             _SLICE_WIDTH_IN_SPREADS * lengths.spread(last >= lengths.median) * last,
         )
         last, above = last + 1 + 2 * int(width / 2), rest  # An odd number of lengths has a middle one.

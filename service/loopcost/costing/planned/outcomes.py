@@ -14,7 +14,7 @@ from loopcost.costing.planned.streams import Stream, StreamCosting, Work
 from loopcost.prices.charges import price_tiers, total
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.presets import growth_at
-from loopcost.scenario.schema import MAX_STEPS, Session, Window
+from loopcost.scenario.schema import MAX_STEPS, Compact, Restart, Session
 from loopcost.simulation.session import Plan
 from loopcost.simulation.status_line import Updates, plan_status_line
 
@@ -95,6 +95,12 @@ class SessionOutcomes(Outcomes):
         course = self._course(length)
         return course.last_that_fits < length and course.last_that_fits <= course.last_within_caps
 
+    def unstated_last_step(self) -> int | None:
+        """The step after which the window or `max_cost` ends all longer sessions, if those are more than a few."""
+        length = self.length_at(0.98)
+        last = self.work(length).steps
+        return last if self._shares_one_course and 0 < last < min(length, self._session.max_steps or length) else None
+
     def stops_before(self, other: "SessionOutcomes") -> bool:
         """Whether a cap or the window stops its longest session where the other's goes on."""
         last = self.work(self.lengths[-1]).steps
@@ -143,12 +149,12 @@ class SessionOutcomes(Outcomes):
         return course
 
     def _last_that_fits(self, plan: Plan) -> int:
-        """A session that cannot take even one step is priced as if it fitted, and never as free."""
+        """A session that cannot take even one step is priced for one, and never as free."""
         prompts = self._costing.prompts(plan)
         if self._window is None or max(prompts.tokens, default=0) <= self._window:
             return MAX_STEPS
         last = next(compress(prompts.steps, map(self._window.__lt__, prompts.tokens))) - 1
-        return last if last > plan.steps_done else MAX_STEPS
+        return max(last, plan.steps_done + 1)
 
     def _last_within_caps(self, plan: Plan) -> int:
         most = self._session.max_cost
@@ -189,14 +195,18 @@ class StatusLineOutcomes(Outcomes):
 
 def simulated_calls(stream: Stream) -> int:
     """The work of simulating every outcome of a stream once, known before any of it is done."""
-    work, lengths = stream.work, _weighted(stream.follows[0] if stream.follows else stream)[0]
-    calls_a_step = 0
-    if isinstance(work, Plan):
-        calls_a_step = 2 if work.steps_between_cuts in range(10) and not isinstance(work.context, Window) else 1
-    elif isinstance(work, Updates) and isinstance(work.reads, Plan):
-        calls_a_step, lengths = 3, lengths if stream.follows else [work.reads.steps]
+    work, session = stream.work, stream.follows[0] if stream.follows else stream
+    plan = work.reads if isinstance(work, Updates) else work
+    if not isinstance(plan, Plan):
+        return WORK_OF_A_SIMULATION + WORK_OF_A_PRICE * (outcome_count(stream) - 1)
+    summarises = isinstance(plan.context, Compact | Restart)
+    if session.lengths is None:
+        return WORK_OF_A_SIMULATION + plan.steps * (3 if plan is not work else 2 if summarises else 1)
+    # A range's long sessions are only summed, which is half the work, unless they summarise every few steps.
+    half_calls = (2 if plan is not work else 1) + (10 // ((plan.steps_between_cuts or 0) + 1) if summarises else 0)
+    lengths = _weighted(session)[0]
     simulated = lengths[-1:] if _starts_alike(stream) else lengths
-    return WORK_OF_A_SIMULATION * len(simulated) + calls_a_step * sum(simulated) + WORK_OF_A_PRICE * (len(lengths) - 1)
+    return WORK_OF_A_SIMULATION * len(simulated) + half_calls * sum(simulated) // 2 + WORK_OF_A_PRICE * len(lengths)
 
 
 def longest_plan(stream: Stream) -> Plan | None:
@@ -212,7 +222,7 @@ def _weighted(stream: Stream) -> tuple[Sequence[int], Sequence[int]]:
         return Outcomes.lengths, Outcomes.weights
     if stream.lengths is None:
         return [plan.steps], Outcomes.weights
-    return weighted_lengths(stream.lengths, plan.steps_between_cuts)
+    return weighted_lengths(stream.lengths, plan.steps_between_cuts, _starts_alike(stream))
 
 
 def _starts_alike(stream: Stream) -> bool:

@@ -11,7 +11,7 @@ from loopcost.costing.checks import OVERFLOW
 from loopcost.costing.planned.lengths import TOP_DECILE, WHOLE_WEIGHT, normal_score
 from loopcost.costing.planned.outcomes import Outcomes, SessionOutcomes
 from loopcost.costing.planned.streams import Work
-from loopcost.prices.charges import Charge, price_tiers, total
+from loopcost.prices.charges import Charge, list_total, price_tiers, total
 from loopcost.prices.tariff import Tariff
 from loopcost.simulation.session import Plan
 
@@ -47,6 +47,10 @@ class PricedStream:
         return total(self.charges)
 
     @property
+    def list_cost(self) -> Decimal:
+        return list_total(self.charges)
+
+    @property
     def weighted_charges(self) -> list[Charge]:
         """Those of `WHOLE_WEIGHT` outcomes."""
         return price_tiers(self._outcomes.weighted_usage(), self.tariff)
@@ -65,6 +69,15 @@ class PricedStream:
     def ends_at_window(self) -> bool:
         """Whether the median session does."""
         return isinstance(self._outcomes, SessionOutcomes) and self._outcomes.outgrows_window(self._median)
+
+    @property
+    def some_end_at_window(self) -> bool:
+        outcomes = self._outcomes
+        return isinstance(outcomes, SessionOutcomes) and outcomes.outgrows_window(outcomes.lengths[-1])
+
+    @property
+    def unstated_last_step(self) -> int | None:
+        return self._outcomes.unstated_last_step() if isinstance(self._outcomes, SessionOutcomes) else None
 
     def stops_before(self, other: "PricedStream") -> bool:
         own, theirs = self._outcomes, other._outcomes
@@ -116,7 +129,7 @@ class PricedStream:
             step = outcomes.work(self._median).steps + 1
             message = f"Most {name} outgrow the window of {model}, the median one at step {step}. {_UNFINISHED}"
             yield CostWarning(code=OVERFLOW, message=message, model=model, step=step)
-        elif outcomes.outgrows_window(outcomes.lengths[-1]):
+        elif self.some_end_at_window:
             outgrowing = _per_thousand(lambda share: outcomes.outgrows_window(outcomes.length_at(share)))
             message = (
                 f"About {percent(max(outgrowing, 1), 1000)}% of {name} outgrow the window of {model}. {_UNFINISHED}"

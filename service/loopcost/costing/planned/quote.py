@@ -3,16 +3,17 @@
 Use it inside `money.exact`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from loopcost.core.meters import Usage, summed
 from loopcost.core.money import ZERO
 from loopcost.core.warnings import CostWarning, distinct
-from loopcost.costing.bill import Bill
+from loopcost.costing.bill import Bill, Line
 from loopcost.costing.caching import lifetime
 from loopcost.costing.checks import Footprint, check_calls, fits, merged, window_of
 from loopcost.costing.planned.lengths import WHOLE_WEIGHT
@@ -22,10 +23,13 @@ from loopcost.costing.planned.range import Range, capped_percent, month_range, s
 from loopcost.costing.planned.streams import Stream, StreamCosting, check_plan, check_preset
 from loopcost.costing.planned.volume import at_volume, check_volume, sessions_in_a_run, share
 from loopcost.costing.planned.workload import Workload
-from loopcost.prices.charges import list_total, price_tiers, total
+from loopcost.prices.charges import Charge, list_total, price_tiers, total
 from loopcost.prices.table import Rates
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import Scenario
+
+Figure = Callable[[PricedStream], Decimal]
+_COST, _LIST_COST, _EXPECTED_COST = map(attrgetter, ("cost", "list_cost", "expected_cost"))
 
 
 class _Tokens:
@@ -58,8 +62,14 @@ class _Tokens:
         return cost
 
     @cached_property
+    def median(self) -> Sequence[Usage]:
+        every = map(self.outcomes, self._summed_streams)
+        return summed([tier * each.stream.times for tier in each.usage(each.length_at(MEDIAN))] for each in every)
+
+    @cached_property
     def _weighted(self) -> Sequence[Usage]:
-        return summed([tier * s.times for tier in self.outcomes(s).weighted_usage()] for s in self._summed_streams)
+        every = map(self.outcomes, self._summed_streams)
+        return summed([tier * each.stream.times for tier in each.weighted_usage()] for each in every)
 
     @cached_property
     def footprint(self) -> Footprint:
@@ -73,21 +83,22 @@ class Quotes:
     def __init__(self, workload: Workload) -> None:
         self.workload = workload
         streams = workload.streams
-        self.open = [stream for stream in streams if stream.tariff is None]  # They run on the scenario's model.
+        self.on_model = [stream for stream in streams if stream.tariff is None]  # The scenario's own.
         self.open_ended = [stream for stream in streams if stream.has_open_end]
         # Of those that name a model, only a status line beside an open session depends on the scenario's.
         self.following = [s for s in streams if s.tariff and s.follows and s.follows[0].tariff is None]
         self.has_range = any(stream.lengths for stream in self.open_ended)
         self._has_max_cost = any(stream.max_cost is not None for stream in self.open_ended)
-        self._caches = {(c.ttl_seconds, c.or_nearest_ttl): (c, s.field) for s in self.open if (c := s.cache)}
+        self._caches = {(c.ttl_seconds, c.or_nearest_ttl): (c, s.field) for s in self.on_model if (c := s.cache)}
         self._tokens: dict[object, _Tokens] = {}
+        self._fixed_sums: dict[Figure, Decimal] = {}
 
     def on(self, tariff: Tariff, window: int | None = None) -> "Quote":
         """`window` ends the sessions of a range earlier than the model's own would."""
         if (tokens := self._tokens.get(billing := self.billing(tariff, window))) is None:
             for cache, field in self._caches.values():  # Refuse before any of the summing, which would be wasted.
                 lifetime(cache, tariff, field)
-            tokens = _Tokens(self.workload.costing, self.open, tariff, window or window_of(tariff))
+            tokens = _Tokens(self.workload.costing, self.on_model, tariff, window or window_of(tariff))
             self._tokens[billing] = tokens
         return Quote(self, tokens, tariff)
 
@@ -105,23 +116,27 @@ class Quotes:
         tokens = {tariff: _Tokens(costing, [], tariff, None) for tariff in named.values()}
         return {stream: PricedStream(tokens[tariff].outcomes(stream), tariff) for stream, tariff in named.items()}
 
-    @cached_property
-    def fixed_cost(self) -> Decimal:
-        return sum((part.expected_cost * stream.times for stream, part in self.fixed.items()), ZERO)
+    def fixed_sum(self, figure: Figure) -> Decimal:
+        if (found := self._fixed_sums.get(figure)) is None:
+            found = self._fixed_sums[figure] = sum((figure(p) * s.times for s, p in self.fixed.items()), ZERO)
+        return found
 
     @cached_property
     def uncapped(self) -> "Quotes":
-        return Quotes(self.workload.without_caps())
+        return Quotes(self.workload.with_sessions(lambda _, session: replace(session, max_steps=None, max_cost=None)))
 
 
 class Quote:
-    """`cost` is the bill of the median session. Every figure that people decide by comes from `expected_cost`."""
+    """`cost` is the bill of the median session. Every figure that people decide by comes from `expected_cost`.
+
+    Its totals price the summed tokens of all streams, so that a row of a comparison takes one pricing however many
+    streams there are. `parts` has each stream's own figures.
+    """
 
     def __init__(self, quotes: Quotes, tokens: _Tokens, tariff: Tariff) -> None:
         self._quotes, self._tokens = quotes, tokens
         self.workload, self.tariff = quotes.workload, tariff
         self._priced: dict[Stream, PricedStream] = {}
-        self._expected_cost: Decimal | None = None
 
     def priced(self, stream: Stream) -> PricedStream:
         part = self._priced.get(stream) or (self._quotes.fixed.get(stream) if stream.tariff else None)
@@ -137,29 +152,35 @@ class Quote:
     def tariffs(self) -> list[Tariff]:
         return [stream.tariff or self.tariff for stream in self.workload.streams]
 
-    @cached_property
-    def bill(self) -> Bill:
+    def lines(self) -> list[Line]:
         bill = Bill()
         for part in self.parts:
             bill.add(part.stream.part, part.tariff.id, part.charges, part.stream.times)
-        if not self._quotes.has_range:
-            self._expected_cost = bill.cost
-        return bill
+        return bill.lines()
 
     @property
     def cost(self) -> Decimal:
-        return self.bill.cost
+        return total(self._median_charges) + self._on_other_models(_COST)
+
+    @property
+    def list_cost(self) -> Decimal:
+        return list_total(self._median_charges) + self._on_other_models(_LIST_COST)
 
     @property
     def expected_cost(self) -> Decimal:
-        """The tokens of all streams are summed first, so that ranking a catalog prices each model once."""
-        if self._expected_cost is None:
-            quotes = self._quotes
-            cost = self._tokens.expected_cost(self.tariff)
-            if len(quotes.open) < len(self.workload.streams):
-                cost += quotes.fixed_cost + sum(self.priced(s).expected_cost * s.times for s in quotes.following)
-            self._expected_cost = cost
-        return self._expected_cost
+        return self._tokens.expected_cost(self.tariff) + self._on_other_models(_EXPECTED_COST)
+
+    @cached_property
+    def _median_charges(self) -> list[Charge]:
+        return price_tiers(self._tokens.median, self.tariff)
+
+    def _on_other_models(self, figure: Figure) -> Decimal:
+        quotes = self._quotes
+        if len(quotes.on_model) == len(self.workload.streams):
+            return ZERO
+        return sum(
+            (figure(self.priced(stream)) * stream.times for stream in quotes.following), quotes.fixed_sum(figure)
+        )
 
     @property
     def expected_list_cost(self) -> Decimal:
@@ -197,8 +218,8 @@ class Quote:
         p10, p50, p90 = session_deciles(beside, mix)
         mean = share(self.expected_cost, sessions_in_a_run(scenario))
         found = Range(p10=p10, p50=p50, p90=p90, mean=mean, mean_per_month=month)
-        if scenario.volume and month is not None:
-            low, high = month_range(beside, mix, month, scenario.volume)
+        if month is not None and (self._quotes.has_range or mix):
+            low, high = month_range(beside, mix, month, scenario)
             found = replace(found, month_p10=low, month_p90=high)
         if any(stream.has_cap for stream in self._quotes.open_ended):
             uncapped = self._quotes.uncapped.on(self.tariff).per_month if scenario.volume else None
@@ -212,6 +233,17 @@ class Quote:
         if quotes.has_range and any(self.priced(s).ends_at_window for s in quotes.open_ended if s.tariff is None):
             return False
         return fits(self.tariff, self._tokens.footprint.largest_prompt)
+
+    def with_its_endings_stated(self) -> "Quote":
+        """The same figures, with a `max_steps` where the window or a `max_cost` ends sessions.
+
+        A change to that scenario is priced for the same work: a cheaper step does not let its sessions run longer.
+        """
+        endings = {s.field: last for s in self._quotes.open_ended if (last := self.priced(s).unstated_last_step)}
+        if not endings:
+            return self
+        stated = self.workload.with_sessions(lambda field, s: replace(s, max_steps=endings.get(field, s.max_steps)))
+        return Quotes(stated).on(self.tariff)
 
     def does_less_than(self, other: "Quote") -> bool:
         """Whether it cuts some task shorter than another quote of the same sessions does."""
@@ -240,7 +272,7 @@ class Quote:
         quotes = self._quotes
         warnings = [
             *check_calls(self.tariff, self._tokens.footprint),
-            *(each for preset in {s.preset for s in quotes.open} for each in check_preset(preset, self.tariff)),
+            *(each for preset in {s.preset for s in quotes.on_model} for each in check_preset(preset, self.tariff)),
             *(each for stream in quotes.open_ended for each in self.priced(stream).check_endings()),
         ]
         return list(dict.fromkeys(warning.code for warning in warnings))

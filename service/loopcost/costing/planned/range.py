@@ -13,9 +13,9 @@ from loopcost.core.fields import Answer, Money, Percent, doc
 from loopcost.core.money import ZERO, percent
 from loopcost.costing.planned.lengths import TOP_DECILE
 from loopcost.costing.planned.priced import PricedStream, log_spread, scaled
-from loopcost.costing.planned.volume import share
+from loopcost.costing.planned.volume import at_volume, share
 from loopcost.scenario.presets import presets
-from loopcost.scenario.schema import Volume
+from loopcost.scenario.schema import Scenario
 
 _DECILES = (0.1, 0.5, 0.9)
 _EVEN_SHARES = tuple((index + 0.5) / 25 for index in range(25))  # The deciles are among them.
@@ -60,23 +60,25 @@ def capped_percent(beside: Parts, mix: Sequence[Parts]) -> str:
     return percent(capped if mix else least, 1000 * _sessions(mix))
 
 
-def month_range(beside: Parts, mix: Sequence[Parts], month: Decimal, volume: Volume) -> tuple[Decimal, Decimal]:
+def month_range(beside: Parts, mix: Sequence[Parts], month: Decimal, scenario: Scenario) -> tuple[Decimal, Decimal]:
     """Sessions' luck averages out over the runs, people's habits only over the users, and a preset's error never."""
     costs = {part: part.expected_cost * part.stream.times for parts in (beside, *mix) for part in parts}
-    if not month or not (run := sum(costs.values(), ZERO)):
+    if not (month and (volume := scenario.volume)) or not (run := sum(costs.values(), ZERO)):
         return month, month
     shares = {part: float(cost / run) for part, cost in costs.items()}
 
     def deviation(parts: Parts) -> float:
-        return sum(shares[part] * part.deviation() for part in parts)
+        return sum(shares[part] * part.deviation() / math.sqrt(part.stream.times) for part in parts)
 
     # The variance of one run's cost, over the square of its mean.
-    luck = deviation(beside) ** 2 + sum(deviation(kind) ** 2 / kind[0].stream.times for kind in mix)
+    luck = sum(deviation(parts) ** 2 for parts in (beside, *mix))
     if volume.sessions_per_day is not UNSET and mix:  # Which kinds of session come up is luck too.
         kinds = [(sum(shares[part] for part in kind), kind[0].stream.times) for kind in mix]
         mean = sum(whole for whole, _ in kinds) / _sessions(mix)
         luck += sum(count * (whole / count - mean) ** 2 for whole, count in kinds)
-    measured = [(shares[part], presets()[name]) for part in shares if (name := _preset_of(part))]
+    measured = [
+        (shares[part] * _uncapped_share(part), presets()[name]) for part in shares if (name := _preset_of(part))
+    ]
     habits = sum(weight * log_spread(preset.people_spread) for weight, preset in measured)
     doubt = sum(weight * log_spread(preset.doubt) for weight, preset in measured)
 
@@ -85,7 +87,18 @@ def month_range(beside: Parts, mix: Sequence[Parts], month: Decimal, volume: Vol
     of_habits = math.log1p(math.expm1(habits**2) / volume.users)
     width = TOP_DECILE * math.sqrt(of_luck + of_habits + doubt**2)
     middle = -of_luck / 2  # A few costly runs lift the mean above the typical month.
-    return scaled(month, math.exp(middle - width)), scaled(month, math.exp(max(middle + width, 0)))
+    high = scaled(month, math.exp(max(middle + width, 0)))
+    if all(part.stream.max_cost is not None for part in costs):
+        most = sum(((part.stream.max_cost or ZERO) * part.stream.times for part in costs), ZERO)
+        high = min(high, at_volume(most, scenario)[1] or ZERO)
+    return scaled(month, math.exp(middle - width)), high
+
+
+def _uncapped_share(part: PricedStream) -> float:
+    """The share of its cost that a misjudged preset can move. Sessions that reach `max_cost` cost that anyway."""
+    if part.stream.max_cost is None or not (cost := part.expected_cost):
+        return 1
+    return max(1 - float(part.stream.max_cost / cost) * part.capped_per_thousand() / 1000, 0)
 
 
 def _preset_of(part: PricedStream) -> str | None:

@@ -1,5 +1,6 @@
 """Break a scenario into streams of calls, filling in what it leaves out."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec import UNSET, Struct
@@ -114,13 +115,16 @@ class Workload:
             )
             raise TooLarge("too_much_work", detail, max(self.streams, key=simulated_calls).field)
 
-    def without_caps(self) -> "Workload":
-        def uncapped(holder: _Holder) -> _Holder:
-            return replace(holder, session=holder.session and replace(holder.session, max_steps=None, max_cost=None))
+    def with_sessions(self, change: Callable[[str, Session], Session]) -> "Workload":
+        """`change` is given each session's field, and the session."""
 
-        given = uncapped(self.scenario)
-        given = replace(given, subagents=tuple(map(uncapped, given.subagents)), mix=tuple(map(uncapped, given.mix)))
-        return Workload(given, self.costing, self._tariff, self._kind)
+        def changed(holder: _Holder, prefix: str = "") -> _Holder:
+            return replace(holder, session=change(f"{prefix}session", holder.session) if holder.session else None)
+
+        subagents = tuple(changed(each, f"subagents[{index}].") for index, each in enumerate(self.scenario.subagents))
+        mix = tuple(changed(each, f"mix[{index}].") for index, each in enumerate(self.scenario.mix))
+        scenario = replace(changed(self.scenario), subagents=subagents, mix=mix)
+        return Workload(scenario, self.costing, self._tariff, self._kind)
 
     def _model(self, choice: ModelChoice | None, field: str) -> tuple[Tariff | None, ModelChoice | None]:
         if choice is None:

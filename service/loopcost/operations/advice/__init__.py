@@ -24,6 +24,13 @@ from loopcost.simulation.session import Plan
 _ANSWERS = 6
 _LISTED_SENTENCES = 8
 _LISTED_AGENTS = 4
+_SAME_STEPS = CostWarning(
+    code="same_steps_assumed",
+    message=(
+        "The window or max_cost ends some sessions early. Each option is priced for the same steps, by a max_steps in "
+        "its scenario. Without that, a cheaper step would let those tasks get further, at a further cost."
+    ),
+)
 _ON_A_MIX = CostWarning(
     code="advice_on_a_mix",
     message=(
@@ -43,23 +50,28 @@ def advise(request: AdviceRequest, prices: PriceSnapshot, limits: Limits = LOCAL
     assume = request.assume or _assumptions(workload.scenario)
     if assume.notes_model is not None:
         costing.rates.tariff(assume.notes_model, "assume.notes_model")
-    searches = [AgentSearch(agent, costing, tariff, assume) for agent in agents_of(workload.scenario)]
+    same_work = base.with_its_endings_stated()
+    searches = [AgentSearch(agent, costing, tariff, assume) for agent in agents_of(same_work.workload.scenario)]
     workload.check_work(limits, _ANSWERS * workload.work_of_an_answer + sum(search.work for search in searches))
 
-    options = [_option(change, trials, base, len(searches)) for change, trials in _choose(searches).items()]
+    options = [_option(change, trials, same_work, len(searches)) for change, trials in _choose(searches).items()]
     notes_model = next((search.notes_model for search in searches if search.notes_model), assume.notes_model)
     return Advice(
         currency=costing.rates.currency,
         cost=base.cost,
         expected_cost=base.expected_cost,
-        list_cost=base.bill.list_cost,
+        list_cost=base.list_cost,
         per_day=base.per_day,
         per_month=base.per_month,
         range=base.range,
         options=sorted(options, key=lambda option: option.expected_cost),
         assume=replace(assume, notes_model=notes_model),
         prices=PricesUsed.by(costing.rates, base.tariffs),
-        warnings=[*base.warnings(), *([_ON_A_MIX] if request.mix else [])],
+        warnings=[
+            *base.warnings(),
+            *([_SAME_STEPS] if same_work is not base else []),
+            *([_ON_A_MIX] if request.mix else []),
+        ],
     )
 
 
@@ -67,7 +79,7 @@ def advise(request: AdviceRequest, prices: PriceSnapshot, limits: Limits = LOCAL
 def compacting_now(scenario: Scenario, prices: PriceSnapshot) -> Option | None:
     """That one option, with no search for others. None if no session is under way."""
     costing = StreamCosting(prices, scenario)
-    base = quote(scenario, costing, costing.rates.tariff(scenario.model))
+    base = quote(scenario, costing, costing.rates.tariff(scenario.model)).with_its_endings_stated()
     agents = list(agents_of(base.workload.scenario))
     plans = [stream.work for stream in base.workload.streams if isinstance(stream.work, Plan)]
     moves = tuple(compact_now_moves(plans, _assumptions(base.workload.scenario)))
@@ -90,13 +102,10 @@ def _option(change: Change, trials: list[Trial], base: Quote, agents: int) -> Op
     changed = quote(scenario, base.workload.costing, base.tariff)
     moves = [move for trial in trials for move in trial.moves]
     kinds = list(dict.fromkeys(move.change for move in moves))
-    summary = _summary(by_agent, agents)
-    if base.does_less_than(changed):
-        summary += " Tasks that are cut short then get further, and its cost includes that work."
     option = Option(
         change=change,
         combines=kinds,
-        summary=summary,
+        summary=_summary(by_agent, agents),
         trade_off=" ".join(TRADE_OFFS[kind] for kind in (kinds if change == "combination" else [change])),
         cost=changed.cost,
         expected_cost=changed.expected_cost,

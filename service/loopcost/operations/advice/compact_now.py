@@ -32,12 +32,12 @@ def with_payback(option: Option, base: Quote, changed: Quote) -> Option:
 
 
 def _timing(quoted: Quote, stream: Stream, plan: Plan) -> str:
-    def summary_cost(idle_seconds: int | None) -> Decimal:
+    def summary_cost(idle_seconds: int) -> Decimal:
         waited = replace(plan, so_far=plan.so_far and replace(plan.so_far, idle_seconds=idle_seconds))
         tariff = stream.tariff or quoted.tariff
         return total(price_call(quoted.workload.costing.calls(stream, waited, tariff).row(0), tariff))
 
-    warm, cold, now = map(summary_cost, (0, MAX_SECONDS, plan.so_far.idle_seconds if plan.so_far else None))
+    warm, cold, now = map(summary_cost, (0, MAX_SECONDS, plan.idle_seconds))
     if warm >= cold:
         return ""
     cached, expired = (for_people(cost, quoted.workload.costing.rates.currency) for cost in (warm, cold))

@@ -27,7 +27,7 @@ from loopcost.scenario.schema import (
     Subagent,
     Window,
 )
-from loopcost.simulation.session import Plan
+from loopcost.simulation.session import Plan, plan_of
 
 TRADE_OFFS: dict[Change, str] = {
     "restart": "Whatever the notes leave out is gone, and the agent may read files again.",
@@ -134,8 +134,10 @@ def session_cache_moves(sessions: list[Session], tariff: Tariff, assume: Assumpt
     def change_cache(choice: _CacheChoice, session: Session) -> Session:
         so_far, cache = session.so_far, session.cache or None
         # Another setting cannot bring back a prompt that is not in the cache.
-        if so_far and tariff.cache and (cache is None or (so_far.idle_seconds or 0) > (cache.ttl_seconds or 0)):
-            so_far = replace(so_far, idle_seconds=max(so_far.idle_seconds or 0, tariff.cache.lifetimes[-1] + 1))
+        if so_far and tariff.cache:
+            idle = plan_of(session, "session").idle_seconds
+            if cache is None or idle > (cache.ttl_seconds or 0):
+                so_far = replace(so_far, idle_seconds=max(idle, tariff.cache.lifetimes[-1] + 1))
         return replace(session, cache=choice.apply(cache, assume), so_far=so_far)
 
     # A preset brings a measured hit rate to a cache that is turned on.

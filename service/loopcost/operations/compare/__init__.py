@@ -57,7 +57,10 @@ _SHARED_WARNINGS = (
     ),
     CostWarning(
         code=CAPPED,
-        message="A cap stops some sessions before their task is done. Each row's range says how many.",
+        message=(
+            "A cap stops some sessions before their task is done. A dearer model reaches max_cost after fewer steps, "
+            "so it does less work for its cost."
+        ),
     ),
 )
 
@@ -109,7 +112,7 @@ class _Table:
         self._catalog = self._rates.prices.catalog
         self._first = tariffs[0] if request.same_tokens and tariffs else None
         self._plain = Quotes(workload)
-        self._has_preset = any(stream.preset for stream in self._plain.open)
+        self._has_preset = any(stream.preset for stream in self._plain.on_model)
         self._by_kind: dict[ModelKind, Quotes] = {}
         self._checked: set[Quotes] = set()
         self.warnings: list[CostWarning] = []
@@ -124,7 +127,7 @@ class _Table:
         model, quoted, quotes = tariff.model, self.quote(tariff), self._quotes(tariff)[0]
         if quotes not in self._checked:
             self._checked.add(quotes)
-            self.warnings += [warning for stream in quotes.open for warning in check_plan(stream)]
+            self.warnings += [warning for stream in quotes.on_model for warning in check_plan(stream)]
             self.warnings += quoted.warnings_of([*quotes.fixed, *quotes.following])
         return ComparisonRow(
             model=name,
@@ -132,7 +135,7 @@ class _Table:
             seller=self._catalog.provider(model).name if model else None,
             cost=quoted.cost,
             expected_cost=quoted.expected_cost,
-            list_cost=quoted.bill.list_cost,
+            list_cost=quoted.list_cost,
             per_day=quoted.per_day,
             per_month=quoted.per_month,
             range=quoted.range if quoted.has_open_end else None,

@@ -36,13 +36,12 @@ def estimate(scenario: Scenario, prices: PriceSnapshot, limits: Limits = LOCAL_L
     workload, main = quoted.workload, quoted.workload.main
     workload.check_work(limits, workload.work_of_an_answer)
 
-    bill = quoted.bill
     unpaid = [side for side in (main.history, main.notes) if side and side is not main.status_line]
     return Estimate(
         currency=costing.rates.currency,
-        cost=bill.cost,
+        cost=quoted.cost,
         expected_cost=quoted.expected_cost,
-        list_cost=bill.list_cost,
+        list_cost=quoted.list_cost,
         per_day=quoted.per_day,
         per_month=quoted.per_month,
         range=quoted.range,
@@ -51,7 +50,7 @@ def estimate(scenario: Scenario, prices: PriceSnapshot, limits: Limits = LOCAL_L
         requests=_requests(workload.requests, quoted),
         subagents=[_subagent(agent, quoted) for agent in workload.subagents] or None,
         mix=_mix(quoted) if workload.mix else None,
-        lines=bill.lines(),
+        lines=quoted.lines(),
         prices=PricesUsed.by(costing.rates, quoted.tariffs),
         scenario=workload.scenario,
         warnings=quoted.warnings(*unpaid),
