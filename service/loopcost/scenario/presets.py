@@ -68,27 +68,20 @@ def filled_in(session: Session, kind: ModelKind | None, field: str) -> Session:
 
 def with_preset(given: Session, preset: Session) -> Session:
     """A preset fills only what is left out, inside `cache` too."""
-    left_out: dict[str, None] = {}
-    if given.steps is not None:
-        left_out["steps_range"] = None
-    if given.added_tokens_per_step is not None or (given.steps and not given.steps_range):
-        left_out["size_spread"] = None  # It only widens a range of guessed sizes.
-    if given.output_tokens_per_step is not None:  # A reply that the caller sized may already count its reasoning.
-        left_out["reasoning_tokens_per_step"] = None
-    if given.front_load is not None:  # The caller has shaped the growth in another way.
-        left_out["tool_output_taper"] = None
-    if given.pauses:
-        left_out["pause_every"] = None
-    session = _filled(given, replace(preset, **left_out))
+    whole, preset = preset, _without_what_is_replaced(given, preset)
+    session = _filled(given, preset)
 
     cache = preset.cache if given.cache is UNSET else given.cache
     if isinstance(given.cache, Cache) and isinstance(preset.cache, Cache):
         cache = _filled(given.cache, preset.cache)
     added, initial, context = given.added_tokens_per_step, session.initial_tokens, session.context
     if added is None and preset.output_tokens_per_step is not None:
-        added = min(_written(session) + _tool_output(preset, session.steps), MAX_TOKENS)
-    if given.initial_tokens is None and initial and given.so_far:
-        initial = min(initial, given.so_far.prompt_tokens)
+        added = min(_written(session) + _tool_output(whole, session.steps), MAX_TOKENS)
+    if so_far := given.so_far:
+        if given.initial_tokens is None and initial:
+            initial = min(initial, so_far.prompt_tokens)
+        if so_far.idle_seconds is None and preset.pause_every:  # Nothing says that one of its pauses is under way.
+            so_far = replace(so_far, idle_seconds=session.seconds_per_step)
     if (
         given.context is None
         and isinstance(context, Compact)
@@ -101,8 +94,27 @@ def with_preset(given: Session, preset: Session) -> Session:
         added_tokens_per_step=added,
         cache=cache,
         context=context,
-        pauses=given.pauses if given.pauses or given.pause_every else preset.pauses,
+        pauses=given.pauses or preset.pauses,
+        so_far=so_far,
     )
+
+
+def _without_what_is_replaced(given: Session, preset: Session) -> Session:
+    """Some of a caller's fields stand for others of the preset's too."""
+    if given.steps is not None:
+        preset = replace(preset, steps_range=None)
+    if given.added_tokens_per_step is not None or (given.steps and not given.steps_range):
+        preset = replace(preset, size_spread=None)  # It only widens a range of guessed sizes.
+    if given.output_tokens_per_step is not None:  # A reply that the caller sized may already count its reasoning.
+        preset = replace(preset, reasoning_tokens_per_step=None)
+    if given.front_load is not None:  # The caller has shaped the growth in another way.
+        preset = replace(preset, tool_output_taper=None)
+    if given.pauses or given.pause_every:
+        preset = replace(preset, pauses=(), pause_every=None)
+    sizes = (given.initial_tokens, given.added_tokens_per_step, given.output_tokens_per_step)
+    if None not in (*sizes, given.seconds_per_step):  # So a stored `scenario` keeps its bill when a preset gains these.
+        preset = replace(preset, pauses=(), pause_every=None, context=None)
+    return preset
 
 
 def is_presets_own(pauses: tuple[Pause, ...], preset: str | None) -> bool:
