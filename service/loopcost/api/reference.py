@@ -8,7 +8,6 @@ from html import escape
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
 from loopcost.api.endpoints import ENDPOINTS, Endpoint, Incoming
 from loopcost.api.reference_codes import (
@@ -81,13 +80,8 @@ _QUERIES = {
 _MISSPELT = {"model": "claude-sonet-4-6", "requests": _CALLS}
 
 
-class _Example(Struct, frozen=True, kw_only=True):
-    command: str  # For a shell in which $API is the server's address.
-    answer: str
-
-
 def reference_page(spec: Schema) -> str:
-    schemas, examples = spec["components"]["schemas"], _route_examples(spec)
+    schemas, endpoints = spec["components"]["schemas"], {endpoint.name: endpoint for endpoint in ENDPOINTS}
     routes = [(f"{method.upper()} {path}", op) for path, ops in spec["paths"].items() for method, op in ops.items()]
     return _PAGE.format(
         description=_prose(spec["info"]["description"]),
@@ -96,12 +90,14 @@ def reference_page(spec: Schema) -> str:
             for title, op in routes
         ),
         type_index="".join(f"<li>{_link(name)}</li>" for name in schemas),
-        routes="".join(_route(title, op, examples[op["operationId"]]) for title, op in routes),
+        routes="".join(
+            _route(title, op, _route_example(endpoints[op["operationId"]], op, schemas)) for title, op in routes
+        ),
         about_codes=_prose(ABOUT_CODES),
         about_warnings=_prose(ABOUT_WARNINGS),
         about_refusals=_prose(ABOUT_REFUSALS),
         warnings=_codes("warning", warnings_by_topic()),
-        refusal=_example(_refusal_example()),
+        refusal=_example(endpoints["estimate"], {}, json.dumps(_MISSPELT, indent=2)),
         refusals=_codes("refusal", refusals_by_topic()),
         types="".join(
             f'<section id="{name}"><h3>{name}</h3><p>{_prose(schema["description"])}</p>'
@@ -111,7 +107,7 @@ def reference_page(spec: Schema) -> str:
     )
 
 
-def _route(title: str, operation: Schema, example: _Example) -> str:
+def _route(title: str, operation: Schema, example: str) -> str:
     sentences = [f"{_prose(operation['summary'])}."]
     if body := operation.get("requestBody"):
         (content,) = body["content"].values()
@@ -124,16 +120,7 @@ def _route(title: str, operation: Schema, example: _Example) -> str:
     listed = f"<h4>Parameters</h4>{_fields(fields, [p['name'] for p in parameters if p['required']])}"
     return (
         f'<section id="{operation["operationId"]}"><h3><code>{title}</code></h3><p>{" ".join(sentences)}</p>'
-        f"{_example(example)}{listed if fields else ''}</section>"
-    )
-
-
-def _example(example: _Example) -> str:
-    lines = example.answer.count("\n") + 1
-    return (
-        f'<pre class="request">{escape(example.command, quote=False)}</pre>'
-        f"<details{' open' if lines <= _MOST_LINES_SHOWN else ''}><summary>The whole answer, {lines} lines</summary>"
-        f'<pre class="answer">{escape(example.answer, quote=False)}</pre></details>'
+        f"{example}{listed if fields else ''}</section>"
     )
 
 
@@ -190,42 +177,31 @@ def _prose(text: str) -> str:
     return re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
 
 
-def _route_examples(spec: Schema) -> dict[str, _Example]:
-    """A whole request for each operation id, with the answer that its route really gives from the bundled prices."""
-    server, examples = PriceServer(None), {}
-    for endpoint in ENDPOINTS:
-        operation = spec["paths"][endpoint.path][endpoint.method.lower()]
-        required = {p["name"]: p["schema"]["examples"][0] for p in operation.get("parameters", ()) if p["required"]}
-        model_id = required.pop("id", "")
-        query = required | _QUERIES.get(endpoint.name, {})
-        examples[endpoint.name] = _answered(endpoint, server, query, _body(operation, spec), model_id)
-    return examples
+def _route_example(endpoint: Endpoint, operation: Schema, schemas: Schema) -> str:
+    required = {p["name"]: p["schema"]["examples"][0] for p in operation.get("parameters", ()) if p["required"]}
+    model_id, body = required.pop("id", ""), ""
+    for content in operation.get("requestBody", {}).get("content", {}).values():
+        name = content["schema"].get("$ref", "").rpartition("/")[2]
+        body = json.dumps(schemas[name]["examples"][0], indent=2) if name else content["example"]
+    return _example(endpoint, required | _QUERIES.get(endpoint.name, {}), body, model_id)
 
 
-def _refusal_example() -> _Example:
-    estimate = next(endpoint for endpoint in ENDPOINTS if endpoint.name == "estimate")
-    return _answered(estimate, PriceServer(None), {}, json.dumps(_MISSPELT, indent=2))
-
-
-def _body(operation: Schema, spec: Schema) -> str:
-    if "requestBody" not in operation:
-        return ""
-    (content,) = operation["requestBody"]["content"].values()
-    if name := content["schema"].get("$ref", "").rpartition("/")[2]:
-        return json.dumps(spec["components"]["schemas"][name]["examples"][0], indent=2)
-    return str(content["example"])
-
-
-def _answered(
-    endpoint: Endpoint, server: PriceServer, query: dict[str, str], body: str, model_id: str = ""
-) -> _Example:
+def _example(endpoint: Endpoint, query: dict[str, str], body: str, model_id: str = "") -> str:
+    """A request for a shell, with the answer that its route really gives from the bundled prices."""
     parameters: object = convert(query, endpoint.types().query, from_text=True)
+    incoming = Incoming(server=PriceServer(None), query=parameters, body=body.encode(), model_id=model_id)
     try:
-        answer = endpoint.answer(Incoming(server=server, query=parameters, body=body.encode(), model_id=model_id))
+        answer = endpoint.answer(incoming)
     except Refusal as refusal:
         answer = ProblemDocument.of(refusal)
     command = f'curl {"--get " if query else ""}"$API{endpoint.path.format(id=model_id)}"'
     command += "".join(f" \\\n  --data-urlencode {shlex.quote(f'{name}={value}')}" for name, value in query.items())
     if body:
         command += f" {'--data-binary' if endpoint.types().body is bytes else '-d'} {shlex.quote(body)}"
-    return _Example(command=command, answer=msgspec.json.format(to_json(answer)).decode())
+    shown = msgspec.json.format(to_json(answer)).decode()
+    lines = shown.count("\n") + 1
+    return (
+        f'<pre class="request">{escape(command, quote=False)}</pre>'
+        f"<details{' open' if lines <= _MOST_LINES_SHOWN else ''}><summary>The whole answer, {lines} lines</summary>"
+        f'<pre class="answer">{escape(shown, quote=False)}</pre></details>'
+    )
