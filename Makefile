@@ -41,7 +41,7 @@ web-check: $(WEB_TOOLS)  ## Check the calculator's types and style, run its unit
 
 openapi: $(UV)  ## Regenerate openapi/openapi.json and docs/codes.md
 	$(RUN) python -m loopcost.api.openapi openapi/openapi.json
-	$(RUN) python -m loopcost.api.reference_codes docs/codes.md
+	$(RUN) python -m tests.tools.write_codes docs/codes.md
 
 prices: $(UV)  ## Regenerate the bundled price table from the locked genai-prices, with LiteLLM's facts
 	.tools/bin/python -m pip download --quiet --no-deps --dest build/facts litellm==$(LITELLM)

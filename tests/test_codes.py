@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from loopcost.core.codes import REFUSALS, TOPICS, WARNINGS
+from loopcost.core.codes import REFUSALS, REFUSALS_BY_TOPIC, WARNINGS, WARNINGS_BY_TOPIC
 from tests.support.servers import ROOT
 
 PACKAGE = ROOT / "service/loopcost"
@@ -18,7 +18,7 @@ KINDS["CostWarning"] = "warnings"
 @pytest.fixture(scope="module")
 def source():
     """Every node of the package, but for the registry itself."""
-    files = [file for file in PACKAGE.rglob("*.py") if file.parent != PACKAGE / "core/codes"]
+    files = [file for file in PACKAGE.rglob("*.py") if file != PACKAGE / "core/codes.py"]
     return [node for file in files for node in ast.walk(ast.parse(file.read_bytes()))]
 
 
@@ -41,8 +41,8 @@ def test_every_code_that_is_written_out_in_the_source_is_registered(source):
 
 
 def test_a_code_is_in_one_topic_and_its_meaning_is_a_sentence():
-    assert sum(len(topic.WARNINGS) for topic in TOPICS.values()) == len(WARNINGS)
-    assert sum(len(topic.REFUSALS) for topic in TOPICS.values()) == len(REFUSALS)
+    assert sum(map(len, WARNINGS_BY_TOPIC.values())) == len(WARNINGS)
+    assert sum(map(len, REFUSALS_BY_TOPIC.values())) == len(REFUSALS)
     for code, meaning in [*WARNINGS.items(), *REFUSALS.items()]:
         assert re.fullmatch("[a-z0-9]+(_[a-z0-9]+)+", code)
         assert meaning.endswith("."), code

@@ -38,6 +38,14 @@ def test_the_gate_fails_only_past_the_threshold_and_before_any_rounding(diff, co
     assert diff(calls(100_000), calls(count), "--fail-above", limit)[0] == status
 
 
+def test_a_gate_that_fails_on_a_cheaper_run_says_why(diff, cli, tmp_path):
+    session = SESSION | {"steps_range": [50, 250]}
+    old, new = ({"model": "claude-haiku-4-5", "session": session | {"added_tokens_per_step": n}} for n in (2000, 8000))
+    assert diff(old, new)[1]["change"].startswith("-")
+    printed = cli("diff", tmp_path / "old.json", tmp_path / "new.json", "--fail-above", 10).stdout
+    assert "FAILED: sessions outgrow the context window sooner" in printed
+
+
 def test_a_larger_volume_fails_the_gate_though_a_run_costs_the_same(diff):
     status, answer = diff(OLD | {"volume": {"per_day": 10}}, OLD | {"volume": {"per_day": 20}}, "--fail-above", 10)
     assert (status, answer["change_percent"], answer["month_change_percent"]) == (3, "0.0", "100.0")

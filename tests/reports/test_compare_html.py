@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import loopcost
-from loopcost.core.codes import REFUSALS, TOPICS, WARNINGS
+from loopcost.core.codes import REFUSALS, WARNINGS, WARNINGS_BY_TOPIC
 from loopcost.reports import LOCALE_FILES
 from loopcost.reports.compare_html import comparison_html
 from loopcost.scenario.presets import presets
@@ -17,9 +17,8 @@ SESSION = {"steps": 50, "initial_tokens": 3000, "added_tokens_per_step": 2000, "
 VENDOR = {"models": ["cheaptokens:DeepSeek-V4-Flash"], "session": SESSION, "volume": {"per_day": 10}}
 # Every other warning can come from estimate, compare or advice. A new one needs words, or a place here.
 NEVER_SHOWN = {
-    *(set(TOPICS["Logs"].WARNINGS) - {"seller_price_assumed"}),
-    *(set(TOPICS["Replays and forecasts"].WARNINGS) - {"cache_hits_assumed"}),
-    *TOPICS["Rate cards"].WARNINGS,
+    *(set(WARNINGS_BY_TOPIC["Logs"]) - {"seller_price_assumed"}),
+    *(set(WARNINGS_BY_TOPIC["Replays and forecasts"]) - {"cache_hits_assumed"}),
     *("budget_too_small", "limit_reached", "budget_counts_median"),  # budget
     "pin_overridden",  # diff
     "seller_not_in_table",  # /health and /prices

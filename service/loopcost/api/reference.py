@@ -10,13 +10,7 @@ from typing import Any
 import msgspec
 
 from loopcost.api.endpoints import ENDPOINTS, Endpoint, Incoming
-from loopcost.api.reference_codes import (
-    ABOUT_CODES,
-    ABOUT_REFUSALS,
-    ABOUT_WARNINGS,
-    refusals_by_topic,
-    warnings_by_topic,
-)
+from loopcost.core.codes import ABOUT_CODES, ABOUT_REFUSALS, ABOUT_WARNINGS, REFUSALS_BY_TOPIC, WARNINGS_BY_TOPIC
 from loopcost.core.decoding import convert
 from loopcost.core.money import to_json
 from loopcost.core.problem_document import ProblemDocument
@@ -96,9 +90,9 @@ def reference_page(spec: Schema) -> str:
         about_codes=_prose(ABOUT_CODES),
         about_warnings=_prose(ABOUT_WARNINGS),
         about_refusals=_prose(ABOUT_REFUSALS),
-        warnings=_codes("warning", warnings_by_topic()),
+        warnings=_codes("warning", WARNINGS_BY_TOPIC),
         refusal=_example(endpoints["estimate"], {}, json.dumps(_MISSPELT, indent=2)),
-        refusals=_codes("refusal", refusals_by_topic()),
+        refusals=_codes("refusal", REFUSALS_BY_TOPIC),
         types="".join(
             f'<section id="{name}"><h3>{name}</h3><p>{_prose(schema["description"])}</p>'
             f"{_fields(schema['properties'], schema['required'])}</section>"

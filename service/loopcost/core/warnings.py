@@ -17,7 +17,7 @@ class CostWarning(Answer, frozen=True):
 
     def __post_init__(self) -> None:
         if self.code not in WARNINGS:
-            raise LookupError(f"Add the warning {self.code} to core/codes.")
+            raise LookupError(f"Add the warning {self.code} to core/codes.py.")
 
 
 STALE_PRICES = CostWarning(
