@@ -131,6 +131,7 @@ def test_a_name_stays_text_in_a_copied_command(open_host, vendor):
         "steps=150&lang=tr&currency=TRY&per-usd=43.1&discount=12.5&context=mask&trim=on",
         f"preset=codex&models={VENDOR},gpt-5.4&cache=3600&pause-every-steps=5&status-counted=on",
         "preset=claude-code&model=gpt-5.4&max-steps=90&max-cost=4.5&lang=tr",
+        "preset=support-agent&added-tokens-per-step=900",
         "mode=simple&currency=CHF&per-usd=0.8&requests-per-day=1",
         "steps-from=5&steps-to=90&currency=JPY&per-usd=150&reasoning-tokens-per-step=9&context=compact",
     ],

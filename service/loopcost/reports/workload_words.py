@@ -56,18 +56,17 @@ def _volume(words: Language, scenario: Scenario) -> Iterator[str]:
 
 def _session(words: Language, session: Session, currency: str) -> Iterator[str]:
     """A comparison's echo leaves out whatever a preset fills differently for each model."""
-    if session.steps_range:
-        yield words.say(
-            "work.steps-range", count=session.steps, low=session.steps_range[0], high=session.steps_range[1]
-        )
-    else:
-        yield words.say("work.steps" if session.steps else "work.steps-measured", count=session.steps)
-    added = session.added_tokens_per_step
-    yield words.say(
-        "work.sizes-measured" if added is None else "work.sizes", initial=session.initial_tokens, added=added
-    )
-    output = session.output_tokens_per_step
-    yield words.say("work.replies-measured") if output is None else words.say("work.replies", tokens=output)
+    if session.preset:
+        yield words.say("work.preset", preset=words.say(f"preset.{session.preset}"))
+    if steps := session.steps_range:
+        yield words.say("work.steps-range", count=session.steps, low=steps[0], high=steps[1])
+    elif session.steps:
+        yield words.say("work.steps", count=session.steps)
+    sizes = {"initial": session.initial_tokens, "added": session.added_tokens_per_step}
+    if known := [name for name, size in sizes.items() if size is not None]:
+        yield words.say("work.sizes" if known[1:] else f"work.{known[0]}", **sizes)
+    if session.output_tokens_per_step is not None:
+        yield words.say("work.replies", tokens=session.output_tokens_per_step)
     if session.reasoning_tokens_per_step:
         yield words.say("work.reasoning", tokens=session.reasoning_tokens_per_step)
     yield from _cache(words, session.cache if isinstance(session.cache, Cache) else None)

@@ -22,15 +22,17 @@ function sessionSentences(locale: Locale, session: Session, currency: string) {
   const { t, number, money } = locale;
   const { steps_range: range, pause_every: pause, context } = session;
   const { output_tokens_per_step: output, reasoning_tokens_per_step: reasoning, max_tool_output_tokens: cap } = session;
-  const { steps, added_tokens_per_step: added } = session;
-  const [count, initial] = [number(steps ?? 0), number(session.initial_tokens ?? 0)];
+  const { preset, steps, initial_tokens: initial, added_tokens_per_step: added } = session;
+  const count = number(steps ?? 0);
+  const sizes = { initial: number(initial ?? 0), added: number(added ?? 0) };
   // A comparison's echo leaves out whatever a preset fills differently for each model.
   return [
-    steps == null && !range && t("work.steps-measured"),
-    steps != null && !range && t("work.steps", { count }),
+    preset && t("work.preset", { preset: t(`preset.${preset}`) }),
+    steps && !range && t("work.steps", { count }),
     range && t("work.steps-range", { count, low: number(Number(range[0])), high: number(Number(range[1])) }),
-    added == null ? t("work.sizes-measured", { initial }) : t("work.sizes", { initial, added: number(added) }),
-    output == null ? t("work.replies-measured") : t("work.replies", { tokens: number(output) }),
+    initial != null && t(added == null ? "work.initial" : "work.sizes", sizes),
+    initial == null && added != null && t("work.added", sizes),
+    output != null && t("work.replies", { tokens: number(output) }),
     reasoning && t("work.reasoning", { tokens: number(reasoning) }),
     ...cacheSentences(locale, session.cache),
     pause?.seconds
