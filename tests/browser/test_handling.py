@@ -215,3 +215,11 @@ def test_amounts_stay_whole_at_any_width(page, open_host, terms, per_day):
         expect(page.locator(".ticker p")).to_be_visible()
         assert broken_amounts(page) == [], width
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_advice_for_tasks_that_end_early_says_so_and_sets_no_cap(open_page):
+    page = open_page("steps=50&max-cost=2")
+    expect(page.locator(".advice .warnings")).to_contain_text("these savings are for the same steps")
+    page.get_by_role("button", name="Apply: Huge tool output").click()
+    expect(page).to_have_url(re.compile("trim=on"))
+    expect(page.locator("#max-steps")).to_have_value("")

@@ -24,7 +24,7 @@ def unit_of(scenario: Scenario) -> str:
 def workload(words: Language, scenario: Scenario, currency: str) -> str:
     sentences = [*_volume(words, scenario)]
     if scenario.session:
-        sentences += _session(words, scenario.session, currency)
+        sentences += [*_sizes(words, scenario.session), *_settings(words, scenario.session, currency)]
     if scenario.requests:
         sentences += _requests(words, scenario.requests)
     if scenario.mix:
@@ -54,7 +54,7 @@ def _volume(words: Language, scenario: Scenario) -> Iterator[str]:
         yield words.say("work.users", count=volume.users)
 
 
-def _session(words: Language, session: Session, currency: str) -> Iterator[str]:
+def _sizes(words: Language, session: Session) -> Iterator[str]:
     """A comparison's echo leaves out whatever a preset fills differently for each model."""
     if session.preset:
         yield words.say("work.preset", preset=words.say(f"preset.{session.preset}"))
@@ -69,6 +69,9 @@ def _session(words: Language, session: Session, currency: str) -> Iterator[str]:
         yield words.say("work.replies", tokens=session.output_tokens_per_step)
     if session.reasoning_tokens_per_step:
         yield words.say("work.reasoning", tokens=session.reasoning_tokens_per_step)
+
+
+def _settings(words: Language, session: Session, currency: str) -> Iterator[str]:
     yield from _cache(words, session.cache if isinstance(session.cache, Cache) else None)
     if (pause := session.pause_every) and pause.seconds:
         yield words.say("work.pauses", steps=pause.steps, seconds=pause.seconds)

@@ -5,14 +5,19 @@ import { fromNotes, isInUse, savingFor, type Situation, SITUATIONS } from "../st
 import { type Locale, savingShare } from "../words/locale.ts";
 import { warningTexts } from "../words/warnings.ts";
 import { sizesOf } from "../words/workload.ts";
-import { priceButton, type Screen, sectionOf, veil } from "./screen.ts";
+import { priceButton, type Screen, sectionOf, veil, warningList } from "./screen.ts";
 
 export function advice(screen: Screen) {
-  const { isWaiting } = screen.calculator.answers.shown("advice");
+  const { answer, isCurrent, isWaiting } = screen.calculator.answers.shown("advice");
+  // The headline has the answer's other warnings.
+  const warnings = answer?.warnings.filter(({ code }) => code === "same_steps_assumed") ?? [];
   return html`<div class="card advice" part="card advice" aria-busy=${isWaiting}>
     <h2>${screen.locale.t("situations")}</h2>
     <div class="situations">
       ${(Object.keys(SITUATIONS) as Situation[]).map((name) => situation(screen, name))}${veil(screen, "advice")}
+    </div>
+    <div class=${isCurrent ? "" : "withheld"} ?hidden=${!warnings.length}>
+      ${warningList(warningTexts(screen.locale, warnings, String))}
     </div>
   </div>`;
 }
