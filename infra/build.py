@@ -19,7 +19,7 @@ _SERVING = ("anyio", "idna", "litestar", "mangum", "multidict", "multipart", "sn
 _READING = ("babel", "charset_normalizer", "tzdata", "zstandard")
 _PACKAGES = {"api": (*_SHARED, *_SERVING, *_READING), "refresh": _SHARED}
 # The parts of loopcost that each function has no use for.
-_LOCAL = ("cli", "cards", "local", "python_api")
+_LOCAL = ("cli", "cards", "local", "python_api", "feeds/genai_package")
 _ANSWERING = ("api", "reports", "operations", "costing", "simulation", "logs", "scenario", "lambda_handler")
 _UNUSED_PARTS = {"api": (*_LOCAL, "feeds", "store/publishing", "refresh_handler"), "refresh": (*_LOCAL, *_ANSWERING)}
 # Litestar imports PyYAML, which the API never calls and which loads without its compiled part.

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from loopcost.cli.table_changes import differences
 from loopcost.core.refusals import Refusal
-from loopcost.feeds.genai_feed import package_as_feed
+from loopcost.feeds.genai_package import package_as_feed
 from loopcost.feeds.sources import SOURCES
 from loopcost.prices.catalog import bundled_catalog
 from loopcost.refresh_handler import handler

@@ -9,7 +9,7 @@ from genai_prices.data import providers
 from loopcost.core.meters import Usage
 from loopcost.feeds.corrections import additions, corrections
 from loopcost.feeds.facts import with_facts_of
-from loopcost.feeds.genai_feed import import_genai_package
+from loopcost.feeds.genai_package import import_genai_package
 from loopcost.prices.catalog import BUNDLED_TABLE, bundled_catalog
 from loopcost.prices.charges import price_call, total
 from loopcost.prices.table import encode_table

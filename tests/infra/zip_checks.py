@@ -20,7 +20,7 @@ from infra import build
 from loopcost.api.endpoints import ENDPOINTS
 from loopcost.api.pages import PAGES
 from loopcost.core.currencies import currency_codes
-from loopcost.feeds.genai_feed import package_as_feed
+from loopcost.feeds.genai_package import package_as_feed
 from loopcost.settings import Settings
 from tests.support.aws import http_api_event, moto_server, s3_client
 from tests.support.records import example_session, lines

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from loopcost.core.refusals import Refusal
-from loopcost.feeds.genai_feed import import_genai_package
+from loopcost.feeds.genai_package import import_genai_package
 from loopcost.prices.catalog import Catalog
 from loopcost.prices.spellings import key_of, plain_name
 from tests.support.scenarios import CACHED, CALL, PRICES, SONNET, ask, card

@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from loopcost.feeds.facts import with_facts
-from loopcost.feeds.genai_feed import import_genai_package
+from loopcost.feeds.genai_package import import_genai_package
 from loopcost.feeds.litellm import read_facts
 from loopcost.feeds.price_list import Imported
 from loopcost.feeds.updating import missing_additions

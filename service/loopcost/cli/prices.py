@@ -14,7 +14,7 @@ from loopcost.cli.options import json_option
 from loopcost.cli.table_changes import counted, differences, print_differences
 from loopcost.cli.terminal import print_json, print_table, say
 from loopcost.core.words import how_many
-from loopcost.feeds.genai_feed import import_genai_package
+from loopcost.feeds.genai_package import import_genai_package
 from loopcost.feeds.sources import SOURCES, facts_place, import_source
 from loopcost.feeds.updating import updated
 from loopcost.prices.catalog import Catalog, bundled_catalog

@@ -1,19 +1,16 @@
-"""Import the data of genai-prices (MIT): its public feed, or the same data from its installed package."""
+"""Import the data of genai-prices (MIT), in the JSON form of its public feed."""
 
-import dataclasses
 import re
 from collections.abc import Iterator
 from datetime import date, time
 from decimal import Decimal
-from importlib.metadata import version
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from loopcost.core.money import ZERO, to_json
-from loopcost.core.refusals import Invalid
+from loopcost.core.money import ZERO
 from loopcost.feeds.corrections import corrected
 from loopcost.feeds.price_list import (
     EVERY_DAY,
@@ -253,25 +250,3 @@ def _makers_title(model: Model) -> str | None:
 def _with_makers_title(model: Model, title: str | None) -> Model:
     variant = re.search(r"^(global|regional)\.|:(batch|free)$", model.name)
     return replace(model, title=f"{title} ({variant[1] or variant[2]})" if title and variant else title)
-
-
-def import_genai_package() -> Imported:
-    return import_genai_feed(package_as_feed(), f"genai-prices {version('genai-prices')}")
-
-
-def package_as_feed() -> bytes:
-    try:
-        from genai_prices.data import providers
-    except ImportError:
-        detail = "The genai-prices package is not installed. Install it, or give the address of its feed."
-        raise Invalid("missing_package", detail) from None
-    return to_json([_as_feed(dataclasses.replace(provider, extractors=None)) for provider in providers])
-
-
-def _as_feed(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_as_feed(item) for item in value]
-    if hasattr(value, "__dict__"):
-        # The package writes `or` and `and` with a trailing underscore.
-        return {name.rstrip("_"): _as_feed(item) for name, item in vars(value).items() if name[0] != "_"}
-    return value
