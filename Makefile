@@ -54,6 +54,7 @@ accuracy: $(UV)  ## Backtest presets and forecasts on the logs in LOGS and the t
 	$(RUN) python -m tests.tools.accuracy.backtest $(LOGS) $(SESSIONS) docs/backtest.svg
 	$(RUN) python -m tests.tools.accuracy.forecast_backtest $(LOGS) $(SESSIONS)
 	$(RUN) python -m tests.tools.accuracy.calibration $(LOGS) $(SESSIONS)
+	$(RUN) python -m tests.tools.accuracy.now_backtest $(LOGS) $(SESSIONS)
 
 build: $(UV)  ## Build the Lambda zips into build/
 	$(RUN) python infra/build.py --uv $(UV)

@@ -10,7 +10,6 @@ from loopcost.core.money import ZERO
 from loopcost.prices.charges import Charge
 
 _LINES = {meter.line: meter for meter in METERS}
-TOKEN_METERS = tuple(line for line, meter in _LINES.items() if meter.unit == "tokens")
 
 
 class Line(Answer, frozen=True, kw_only=True):
@@ -53,6 +52,9 @@ class TokensByMeter(Answer, frozen=True):
     @property
     def prompt(self) -> int:
         return self.input + self.cache_read + self.cache_write
+
+
+TOKEN_METERS = TokensByMeter.__struct_fields__  # Tokens of any other kind show in the lines alone.
 
 
 class Bill:

@@ -20,8 +20,8 @@ TOP_DECILE = normal_score(0.9)
 _FINE_WIDTH, _COARSE_WIDTH = 0.22, 0.45
 _SLICE_WIDTH_IN_SPREADS = 0.5
 _SHORTEST_SLICE = 0.002  # The shortest sessions, as a share of all, make one slice.
-# The longest make one too. It holds at most these shares of the sessions, and of their cost.
-_LONGEST_SESSIONS, _LONGEST_COST = 0.02, 0.12
+# The longest make one too. It holds at most these shares of the sessions, and of their cost by the power of the steps.
+_LONGEST_SESSIONS, _LONGEST_COST = 0.03, {1: 0.2, 2: 0.12}
 
 
 class Lengths(Struct, frozen=True, kw_only=True, cache_hash=True):
@@ -85,7 +85,7 @@ def weighted_lengths(lengths: Lengths, steps_between_cuts: int | None, is_fine: 
         if not (left := round(rest * WHOLE_WEIGHT)):
             break
         power = 1 if steps_between_cuts is not None and last - lengths.done > steps_between_cuts else 2
-        if rest < _LONGEST_SESSIONS and lengths.share_of_cost_above(last, power) < _LONGEST_COST:
+        if rest < _LONGEST_SESSIONS and lengths.share_of_cost_above(last, power) < _LONGEST_COST[power]:
             steps = lengths.mean_above(last, power)
             weights[steps] = weights.get(steps, 0) + left
             break

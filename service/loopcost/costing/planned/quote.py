@@ -58,7 +58,8 @@ class _Tokens:
     def expected_cost(self, tariff: Tariff) -> Decimal:
         """Many sellers have the same rates."""
         if (cost := self._costs.get(tariff.rates)) is None:
-            cost = self._costs[tariff.rates] = total(price_tiers(self._weighted, tariff)) / WHOLE_WEIGHT
+            usage, runs = self._weighted
+            cost = self._costs[tariff.rates] = total(price_tiers(usage, tariff)) / runs
         return cost
 
     @cached_property
@@ -67,9 +68,12 @@ class _Tokens:
         return summed([tier * each.stream.times for tier in each.usage(each.length_at(MEDIAN))] for each in every)
 
     @cached_property
-    def _weighted(self) -> Sequence[Usage]:
-        every = map(self.outcomes, self._summed_streams)
-        return summed([tier * each.stream.times for tier in each.weighted_usage()] for each in every)
+    def _weighted(self) -> tuple[Sequence[Usage], int]:
+        """The tokens of many runs, and how many."""
+        every = list(map(self.outcomes, self._summed_streams))
+        if all(len(each.lengths) == 1 for each in every):
+            return self.median, 1
+        return summed([tier * each.stream.times for tier in each.weighted_usage()] for each in every), WHOLE_WEIGHT
 
     @cached_property
     def footprint(self) -> Footprint:

@@ -70,7 +70,7 @@ def compare(request: CompareRequest, prices: PriceSnapshot, limits: Limits = LOC
     costing = StreamCosting(prices, request)
     workload = Workload(request, costing, None)
     if request.models is None:
-        candidates = from_catalog(request.filter or Filter(), costing.rates)
+        candidates = from_catalog(request.filter or Filter(), costing.rates, request.terms is not None)
     else:
         candidates = from_list(request.models, costing.rates)
     table = _Table(request, workload, list(candidates.tariffs.values()), limits)

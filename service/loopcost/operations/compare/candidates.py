@@ -1,6 +1,7 @@
 """Which models a comparison ranks: those that the request lists, or a part of the catalog."""
 
 import functools
+from collections.abc import Iterator
 from datetime import date
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from loopcost.operations.models import matching
 from loopcost.prices.catalog import Catalog
 from loopcost.prices.sellers import is_makers_main_listing
 from loopcost.prices.shortlist import shortlist
-from loopcost.prices.tariff import Listing, Tariff
+from loopcost.prices.tariff import Listing, Moment, Tariff
 from loopcost.scenario.schema import ModelChoice
 
 _SUGGESTIONS_FOR = 5  # Finding near names is slow, and a list may hold hundreds of unknown ones.
@@ -69,30 +70,41 @@ class Candidates(Struct, frozen=True):
     warnings: tuple[CostWarning, ...] = ()
 
 
-def from_catalog(wanted: Filter, rates: RateResolver) -> Candidates:
+def from_catalog(wanted: Filter, rates: RateResolver, has_terms: bool) -> Candidates:
     catalog = rates.prices.catalog
+    listings, tariffs, unpriced = _at_list_prices(catalog, wanted, rates.at, rates.day, rates.service_tier)
     lacks_facts = catalog.table.facts_source is None and not catalog.is_limited
-    found = Candidates(tariffs={}, unpriced=[], warnings=(_FACTS_MISSING,) if lacks_facts else ())
-    for listing in _wanted(catalog, wanted, rates.day, rates.service_tier):
-        try:
-            tariff = rates.tariff_of(listing)
-        except Unpriceable as refusal:
-            found.unpriced.append(Unpriced.because(listing.id, refusal))
-            continue
-        if wanted.include_free or not tariff.is_free:
-            found.tariffs[tariff.id] = tariff
-    return found
+    return Candidates(
+        tariffs={tariff.id: tariff for tariff in (map(rates.tariff_of, listings) if has_terms else tariffs)},
+        unpriced=list(unpriced),
+        warnings=(_FACTS_MISSING,) if lacks_facts else (),
+    )
 
 
 @functools.lru_cache(maxsize=4)
-def _wanted(catalog: Catalog, wanted: Filter, day: date, service_tier: str) -> list[Listing]:
+def _at_list_prices(
+    catalog: Catalog, wanted: Filter, at: Moment, day: date, service_tier: str
+) -> tuple[list[Listing], list[Tariff], list[Unpriced]]:
     """A calculator asks about the same models again and again."""
+    listings, tariffs, unpriced = [], [], []
+    for listing in _wanted(catalog, wanted, day, service_tier):
+        try:
+            tariff = listing.tariff(at, service_tier, looking_ahead=True)
+        except Unpriceable as refusal:
+            unpriced.append(Unpriced.because(listing.id, refusal))
+            continue
+        if wanted.include_free or not tariff.is_free:
+            listings.append(listing)
+            tariffs.append(tariff)
+    return listings, tariffs, unpriced
+
+
+def _wanted(catalog: Catalog, wanted: Filter, day: date, service_tier: str) -> Iterator[Listing]:
     providers = {name: f"filter.providers[{index}]" for index, name in enumerate(wanted.providers)}
     providers |= {wanted.provider: "filter.provider"} if wanted.provider else {}
     known = {model.id for model in shortlist(catalog, day)} if wanted.shortlist else None
     with_batch = service_tier == "batch" or "batch" in (wanted.name or "").lower()
     with_examples = wanted.include_illustrative or wanted.provider or wanted.providers or catalog.is_limited
-    listings = []
     for model in matching(catalog, providers, wanted.name):
         is_left_out = (
             model.specialist
@@ -106,8 +118,7 @@ def _wanted(catalog: Catalog, wanted: Filter, day: date, service_tier: str) -> l
             or (model.is_from_card and not catalog.listing(model).is_priced_on(day))
         )
         if not is_left_out:
-            listings.append(catalog.listing(model))
-    return listings
+            yield catalog.listing(model)
 
 
 def _check_offered(tariff: Tariff, catalog: Catalog) -> None:
