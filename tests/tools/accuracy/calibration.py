@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from loopcost.operations.calibrate import CalibrateRequest, calibrate
 from loopcost.operations.estimate import estimate
 from loopcost.operations.replay import ReplayRequest, replay
-from tests.tools.accuracy.forecast_samples import LOGGED_NAMES, PRICES, InMemoryLedger, logged_sessions, tabled_sessions
-from tests.tools.accuracy.samples import FOLDERS, expected_rows, model_of, read
+from tests.tools.accuracy.forecast_samples import LOGGED_NAMES, InMemoryLedger, logged_sessions, tabled_sessions
+from tests.tools.accuracy.samples import FOLDERS, PRICES, expected_rows, model_of, read
 
 # Between them they have every lifetime, minimum, block and long-context threshold of the large sellers.
 MODELS = (

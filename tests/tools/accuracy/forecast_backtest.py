@@ -21,7 +21,9 @@ from msgspec import Struct
 from loopcost.costing.rates import RateResolver
 from loopcost.operations.forecast import ForecastRequest
 from loopcost.operations.forecast.ranges import period_factors, session_factors
-from tests.tools.accuracy.forecast_samples import LOGGED_NAMES, PRICES, logged_sessions, rows_of
+from tests.tools.accuracy.forecast_samples import LOGGED_NAMES, logged_sessions
+from tests.tools.accuracy.runs import rows_of
+from tests.tools.accuracy.samples import PRICES
 
 DRIFT_STEP = Decimal("0.05")
 
@@ -89,12 +91,13 @@ def calendars(tables):
     return dict(people)
 
 
-def cuts(team, logged=30, ahead=30):
+def cuts(team, logged=30, ahead=30, skipped=0):
     """One for each week within everyone's records, if its logs hold any spending. The period may hold none."""
     days = [sum(person[day] for person in team) for day in range(max(map(min, team)), min(map(max, team)) + 1)]
+    away = range(skipped + 1, skipped + ahead + 1)
     return [
-        Cut(seen=tuple(map(Decimal, days[end - logged : end])), away=range(1, ahead + 1), true=sum(days[end:][:ahead]))
-        for end in range(logged, len(days) - ahead + 1, 7)
+        Cut(seen=tuple(map(Decimal, days[end - logged : end])), away=away, true=sum(days[end + skipped :][:ahead]))
+        for end in range(logged, len(days) - skipped - ahead + 1, 7)
         if any(days[end - logged : end])
     ]
 
@@ -124,13 +127,14 @@ def fitted_drift(people):
     return min(held, key=lambda tried: abs(held[tried] - 0.8))
 
 
-def periods(people, size=1, logged=30, ahead=30, keep=lambda cut: True):
+def periods(people, size=1, logged=30, ahead=30, skipped=0, keep=lambda cut: True):
     """The periods of teams of `size`, each with the drift of the people who are not in it. At most 20 teams."""
     teams = list(combinations(people, size))
     outcomes = []
     for team in random.Random(0).sample(teams, min(len(teams), 20)):
         drift = fitted_drift([people[name] for name in people if name not in team])
-        outcomes += [period_outcome(cut, drift) for cut in cuts([people[n] for n in team], logged, ahead) if keep(cut)]
+        own = cuts([people[name] for name in team], logged, ahead, skipped)
+        outcomes += [period_outcome(cut, drift) for cut in own if keep(cut)]
     return outcomes
 
 
@@ -173,6 +177,7 @@ def main(logs, tables):
     _print_row("A person's next 30 days", periods(people))
     _print_row("The same, with calls on 20 days or more", periods(people, keep=works_most_days))
     _print_row("15 days from 15", periods(people, logged=15, ahead=15))
+    _print_row("The month after next", periods(people, skipped=30))
     _print_row("90 days from 30", periods(people, ahead=90))
     _print_row("A team of 3's next 30 days", periods(people, size=3))
     everyone = active_day_costs(tables)

@@ -1,17 +1,15 @@
 """The real sessions that `calibrate` and `forecast` are measured on."""
 
-import csv
 import io
 from collections import defaultdict
-from datetime import date
 
 from loopcost.logs.input.files import read_logs
 from loopcost.logs.ledger import Ledger
 from loopcost.operations.log_request import LogRequest
-from loopcost.prices.catalog import PriceSnapshot, bundled_catalog
 from tests.support.records import claude, lines
+from tests.tools.accuracy.runs import rows_of
+from tests.tools.accuracy.samples import PRICES
 
-PRICES = PriceSnapshot(bundled_catalog(), date(2026, 12, 1))
 FOLDERS = ("claude-code", "codex", "openai-chat")
 # The billed runs name a model that their seller no longer lists.
 LOGGED_NAMES = {"google/gemini-3-pro-preview": "google:gemini-3-pro-preview"}
@@ -56,11 +54,6 @@ def tabled_sessions(tables):
             ledger.add_file(agent, io.BytesIO(lines(*own).encode()))
             found[f"{agent} (table)"] = list(ledger.sessions())
     return found
-
-
-def rows_of(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t"))
 
 
 def _record(key, row, listing):
