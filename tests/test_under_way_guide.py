@@ -35,8 +35,8 @@ class Agent:
         self.cached = self.prompt_tokens
 
 
-def guarded(budget):
-    names, agent = {}, Agent()
+def guarded(budget, agent=None):
+    names, agent = {}, agent or Agent()
     exec(re.search(r"```python\n(.*?)```", PAGE, re.S)[1], names)
     return names["run"](agent, budget), agent
 
@@ -52,6 +52,13 @@ def test_the_guard_stops_at_the_last_step_that_the_budget_covers():
     assert (outcome, agent.spent <= Decimal("0.5")) == ("stopped", True)
     agent.step(compact_first=False)
     assert agent.spent > Decimal("0.5")
+
+
+def test_the_guard_compacts_before_the_window_is_full():
+    """Sonnet takes a million tokens. Advice prices only the steps that fit."""
+    agent = Agent()
+    agent.steps, agent.prompt_tokens, agent.cached = 48, 997_000, 997_000
+    assert (guarded(budget=5, agent=agent)[0], agent.summaries, agent.prompt_tokens < 10**6) == ("done", 1, True)
 
 
 def test_the_setting_draws_a_line(cli, tmp_path):
