@@ -105,6 +105,17 @@ def test_openrouters_export_has_its_bill_and_its_users(usage):
     assert report["warnings"] == []
 
 
+def test_a_bill_above_the_list_prices_is_the_first_figure(cli):
+    first_line = cli("usage", "-", input=ACTIVITY.replace("0.0045", "0.0982")).stdout.splitlines()[0]
+    assert first_line == "Total: $0.10, by the log's own figure. At list prices, as below, it is $0.0063 for 2 calls."
+
+
+def test_a_row_whose_cost_is_emptied_is_named(usage):
+    report = usage(ACTIVITY.replace(",ada,", ",,").replace("0.0018", "").encode())
+    assert (report["cost"], report["reported_cost"]) == ("0.0062991", "0.0045")
+    assert "The log's own figure leaves out 1 call with no stated cost." in report["notes"]
+
+
 def test_an_export_is_read_among_other_logs_and_a_reply_in_both_counts_once(cli, tmp_path):
     (tmp_path / "activity.csv").write_text(ACTIVITY)
     (tmp_path / "a.jsonl").write_text("\n".join(json.dumps(chat(key)) for key in (f"gen-{NOON}-abcdefghij", "other")))

@@ -204,7 +204,7 @@ def test_the_terminal_says_what_is_spent(cli):
     def second_line(days):
         return cli("forecast", "-", *NOVEMBER, input=lines(*daily(range(-1, days - 1)))).stdout.splitlines()[1]
 
-    assert second_line(10).startswith("That includes $3.00 that the logs show is already spent. About 8 times in 10")
+    assert second_line(10).startswith("That includes $3.00 that the logs show is already spent. About 3 times in 4")
     assert second_line(30) == "The logs cover the whole period, so all of that is already spent."
 
 
@@ -324,8 +324,22 @@ def test_an_unclear_question_is_refused(forecast, flags, field):
 def test_the_terminal_leads_with_the_total_and_its_range(cli):
     first, second, third, *_ = cli("forecast", "-", *QUARTER, "--users", 40, input=lines(*PILOT)).stdout.splitlines()
     assert first == "Expect about $1,080 for 40 people, from 2027-01-01 to 2027-03-31."
-    assert second.startswith("About 8 times in 10, the total falls between $")
-    assert third.startswith("The range is wide because use changes")
+    assert second.startswith("The total may well fall anywhere between $")
+    assert third.startswith("This far from the logs, the range is only a rough guide.")
+
+
+@pytest.mark.parametrize(
+    ("asked", "odds"),
+    [
+        (("--sessions", 100), "About 8 times in 10"),
+        (DECEMBER, "About 3 times in 4"),
+        (("--from", "2027-01-01", "--to", "2027-01-31"), "The total may well"),
+        (("--from", "2026-12-01", "--to", "2027-02-28"), "The total may well"),
+    ],
+)
+def test_the_odds_of_a_range_are_only_those_that_the_backtest_shows(cli, forecast, asked, odds):
+    assert cli("forecast", "-", *asked, input=lines(*STEADY)).stdout.splitlines()[1].startswith(odds)
+    assert any("rough guide" in note for note in forecast(STEADY, *asked)["notes"]) == ("well" in odds)
 
 
 def test_a_number_of_sessions_warns_of_a_price_change_and_a_period_prices_it(forecast):

@@ -128,7 +128,7 @@ def test_a_log_from_before_a_price_change_says_whose_rates(cli):
     """o3 fell from $10 to $2 a million on 2025-06-10."""
     log = lines(claude("m1", when="2025-05-01T12:00:00Z", model="o3", input_tokens=100_000))
     printed = cli("replay", "-", "--at", "2026-12-01", input=log).stdout
-    assert "At the rates of 2026-12-01, the logged calls cost $0.20." in printed
+    assert "The logged calls cost $0.20 at the rates of 2026-12-01" in printed
     assert "as `usage` prices them, they cost $1.00. (rates_changed)" in printed
 
 

@@ -15,7 +15,7 @@ from loopcost.cli.terminal import print_footer, print_json, print_list_cost, pri
 from loopcost.core.currencies import for_people
 from loopcost.core.money import rounded
 from loopcost.core.words import how_many
-from loopcost.operations.forecast import USE_CHANGES, Forecast
+from loopcost.operations.forecast import FAR_AHEAD, USE_CHANGES, Forecast
 from loopcost.operations.registry import FORECAST
 
 _period, _sessions, _either = under("A period"), under("Or a number of sessions"), under("For either")
@@ -40,17 +40,18 @@ def forecast(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
 
 def print_forecast(answer: Forecast) -> None:
     money = partial(_roughly, currency=answer.currency)
-    is_floor = answer.is_floor and not answer.may_be_high
-    say(f"Expect {'at least' if is_floor else 'about'} {money(answer.total)} for {_subject(answer)}.")
+    say(f"Expect about {money(answer.total)} for {_subject(answer)}.")
     if answer.by_month and USE_CHANGES not in answer.notes:
         say("The logs cover the whole period, so all of that is already spent.")
     else:
         spent = f"That includes {money(answer.spent)} that the logs show is already spent. " if answer.spent else ""
-        say(f"{spent}About 8 times in 10, the total falls between {money(answer.p10)} and {money(answer.p90)}.")
-    for note in sorted(answer.notes, key=lambda note: note != USE_CHANGES):  # That one explains the line above.
+        odds = "About 3 times in 4, the total falls" if answer.by_month else "About 8 times in 10, the total falls"
+        odds = "The total may well fall anywhere" if FAR_AHEAD in answer.notes else odds
+        say(f"{spent}{odds} between {money(answer.p10)} and {money(answer.p90)}.")
+    for note in sorted(answer.notes, key=lambda note: note not in (FAR_AHEAD, USE_CHANGES)):  # They explain that line.
         say(note)
-    if is_floor:
-        say("The logs miss some of the cost, so these figures are floors. The warnings say why.")
+    if answer.is_floor and not answer.may_be_high:
+        say("The logs miss some of the cost, so all of these figures are likely too low. The warnings say why.")
     elif answer.may_be_high:
         say("The logs or the prices leave a doubt that this range does not hold. The warnings say which.")
     print_list_cost(answer.total, answer.list_cost, answer.currency)

@@ -20,8 +20,9 @@ _L = TypeVar("_L", bound=LogRequest)
 _A = TypeVar("_A")
 
 PATHS_HELP = (
-    "Each PATH is a file of JSON or JSON Lines, plain or packed with gzip or zstd; a folder to search for such files; "
-    "or - for standard input. With no PATH, the usual folders of Claude Code and Codex are read."
+    "Each PATH is a file of JSON or JSON Lines, or a CSV export of the Anthropic Console or OpenRouter, plain or "
+    "packed with gzip or zstd; OpenCode's store; a folder to search for these; or - for standard input. With no PATH, "
+    "the usual places of Claude Code, Codex, OpenCode and pi are read."
 )
 _which, _how = under("Which calls"), under("Their models and sellers")
 as_model_option = _how("--model", metavar="NAME", help="Price every call as this model, with its tokens as logged.")

@@ -33,7 +33,7 @@ _EXPLAINED_OPTIONS = 4
 @log_options
 @json_option
 def replay(paths: tuple[Path, ...], or_nearest_ttl: bool, as_json: bool, **flags: Any) -> None:
-    """Price logged sessions on another model, cache lifetime or context strategy."""
+    """Price logged sessions on another model, cache or strategy."""
     changes = scenario_document(None, flags).get("session", {})
     if or_nearest_ttl and flags["ttl_seconds"]:
         put(changes, "cache.or_nearest_ttl", True)
@@ -46,9 +46,9 @@ def print_replay(answer: Replay) -> None:
     figure = f"Replayed, {how_many(answer.calls, 'call')} would cost {hedged(answer.cost, answer)}"
     if answer.saving and answer.unchanged_cost is not None:
         effect = _effect(answer.saving, answer.saving_percent, answer.currency)
-        say(f"{figure}, against {money(answer.unchanged_cost)} with no change. The change {effect}.")
+        say(f"{figure}, against {money(answer.unchanged_cost)} as logged. The change {effect}.")
     elif answer.saving == 0:
-        say(f"{figure}, the same as with no change.")
+        say(f"{figure}, the same as logged.")
         say("To find changes that save: loopcost advice --logs PATH")
     else:
         say(f"{figure}.")
@@ -79,6 +79,8 @@ def print_log_advice(answer: LogAdvice) -> None:
         else:
             say(f"{option.summary} That {effect}.")
     say()
+    if answer.logged_cost is not None and answer.logged_cost != answer.cost:
+        say(f"On their own models, the logged calls cost {money(answer.logged_cost)}.")
     _print_doubts(answer)
     print_footer(answer.prices)
 
@@ -89,9 +91,6 @@ def _effect(saving: Decimal, percent: str | None, currency: str) -> str:
 
 
 def _print_doubts(answer: Replay | LogAdvice) -> None:
-    money = partial(for_people, currency=answer.currency)
-    if answer.logged_cost is not None:
-        say(f"At the rates of {answer.prices.at}, the logged calls cost {money(answer.logged_cost)}.")
     if answer.is_floor or answer.may_be_high:
         say("The real cost may differ, and so may a saving. The warnings say why.")
     options = answer.options if isinstance(answer, LogAdvice) else []

@@ -56,8 +56,7 @@ _GROUP_HEADINGS = {"day": "Day", "week": "Week from", "month": "Month", "project
 
 def print_usage(report: UsageReport, by: Grouping | None = None, zone: tzinfo = UTC) -> None:
     money = partial(for_people, currency=report.currency)
-    total = f"Total: {hedged(report.cost, report)} for {how_many(report.calls, 'call')}."
-    say(total + _own_figure(report))
+    say(_total(report))
     if (report.cost, report.currency) != (report.list_cost, USD):
         say(f"That is on your terms. At list prices it is {for_people(report.list_cost)}.")
     say(f"Re-reading was {report.reread_percent}% of it, and cache misses cost {money(report.cache_miss_cost)}.")
@@ -74,13 +73,18 @@ def print_usage(report: UsageReport, by: Grouping | None = None, zone: tzinfo = 
     print_table(("Model", *_SPEND_HEADINGS), models, report.currency)
 
 
-def _own_figure(report: UsageReport) -> str:
-    """It stands beside ours, because a seller's export states the real bill."""
+def _total(report: UsageReport) -> str:
+    """Where the log's own figure covers every session and is the higher one, it is the nearer to the real bill."""
+    ours, calls = hedged(report.cost, report), how_many(report.calls, "call")
     if report.reported_cost is None:
-        return ""
-    stating = sum(session.reported_cost is not None for session in report.by_session)
+        return f"Total: {ours} for {calls}."
+    theirs, stating = for_people(report.reported_cost), sum(s.reported_cost is not None for s in report.by_session)
+    is_higher = any(warning.code == "reported_cost_higher" for warning in report.warnings)
+    if is_higher and stating == report.sessions and report.cost == report.list_cost < report.reported_cost:
+        listed = for_people(report.cost, report.currency)
+        return f"Total: {theirs}, by the log's own figure. At list prices, as below, it is {listed} for {calls}."
     share = "" if stating == report.sessions else f" It covers {stating:,} of the {report.sessions:,} sessions."
-    return f" The log's own figure, in US dollars, is {for_people(report.reported_cost)}.{share}"
+    return f"Total: {ours} for {calls}. The log's own figure, in US dollars, is {theirs}.{share}"
 
 
 def print_caveats(report: UsageReport, *, aside: bool = False) -> None:

@@ -3,10 +3,13 @@
 import functools
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from itertools import groupby
+from operator import attrgetter
 from typing import Protocol
 from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from loopcost.core.refusals import Invalid, quoted
 from loopcost.logs.calls import LoggedSession
@@ -68,3 +71,10 @@ class SelectedLogs(Protocol):
     findings: Findings
 
     def sessions(self) -> Iterator[LoggedSession]: ...
+
+
+def whole_sessions(logs: SelectedLogs) -> Iterator[LoggedSession]:
+    """Each in one piece, however long it is."""
+    for _, parts in groupby(logs.sessions(), attrgetter("name")):
+        *earlier, last = parts
+        yield replace(last, calls=[call for part in (*earlier, last) for call in part.calls]) if earlier else last

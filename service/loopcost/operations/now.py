@@ -1,10 +1,9 @@
 """A session under way: what its log has cost, what the rest may cost, and whether to compact."""
 
 import time
-from collections.abc import Iterator
 from decimal import Decimal
-from itertools import compress, groupby
-from operator import attrgetter, sub
+from itertools import compress
+from operator import sub
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,7 +19,7 @@ from loopcost.costing.planned.range import Range
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.calls import IN_REGION, NO_OUTPUT, PLACEHOLDER, Call, LoggedSession
 from loopcost.logs.findings import Findings
-from loopcost.logs.selection import SelectedLogs
+from loopcost.logs.selection import SelectedLogs, whole_sessions
 from loopcost.operations.advice import compacting_now
 from loopcost.operations.advice.schema import Option
 from loopcost.operations.answers import PricesUsed
@@ -59,22 +58,23 @@ class Now(Struct, frozen=True, kw_only=True):
 def now(request: LogRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits: Limits = LOCAL_LIMITS) -> Now:
     rates = RateResolver(prices, terms=request.terms)
     costing = request.costing(rates)
-    parts = max(_sessions(ledger, request), key=_time_of_last_call, default=[])
-    spent = sum((costing.price(part).cost for part in parts), ZERO)
+    newest = _newest(ledger, request)
+    spent = costing.price(newest).cost if newest else ZERO
     caveats = costing.caveats(ledger.findings)
     answer = Now(
         currency=rates.currency,
         spent=spent,
         is_floor=caveats.is_floor,
         may_be_high=caveats.may_be_high,
-        session=parts[0].name if parts else None,
+        session=newest.name if newest else None,
         prices=PricesUsed.by(rates, costing.tariffs_used),
         notes=caveats.notes,
         warnings=caveats.warnings,
     )
-    steps = [call for part in parts for call in part.calls if not call.thread and not call.is_sum]
-    if not steps:
-        return _noted(answer, "The log shows no step of the main agent to go on from.") if parts else answer
+    if newest is None:
+        return answer
+    if not (steps := [call for call in newest.calls if not call.thread and not call.is_sum]):
+        return _noted(answer, "The log shows no step of the main agent to go on from.")
     last = steps[-1]
     idle = None if last.at is None else min(max(int(time.time()) - last.at, 0), MAX_SECONDS)
     answer = replace(answer, steps=len(steps), prompt_tokens=last.prompt, idle_seconds=idle)
@@ -94,17 +94,14 @@ def now(request: LogRequest, prices: PriceSnapshot, ledger: SelectedLogs, limits
         return _noted(answer, f"The rest of the session cannot be priced. {refusal.detail}")
 
 
-def _sessions(ledger: SelectedLogs, request: LogRequest) -> Iterator[list[LoggedSession]]:
+def _newest(ledger: SelectedLogs, request: LogRequest) -> LoggedSession | None:
     """A session that has only just begun has no call, which is no fault."""
     try:
-        yield from (list(parts) for _, parts in groupby(ledger.sessions(), attrgetter("name")))
+        return max(whole_sessions(ledger), key=lambda session: max(call.at or 0 for call in session.calls))
     except Refusal as refusal:
         if refusal.code != "no_calls" or request.period().is_bounded:
             raise
-
-
-def _time_of_last_call(parts: list[LoggedSession]) -> int:
-    return max(call.at or 0 for part in parts for call in part.calls)
+        return None
 
 
 def _noted(answer: Now, note: str) -> Now:

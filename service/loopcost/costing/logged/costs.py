@@ -14,7 +14,6 @@ from loopcost.core.meters import METERS
 from loopcost.core.money import ZERO, exact
 from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning, distinct
-from loopcost.core.words import how_many
 from loopcost.costing.checks import Footprint, check_calls
 from loopcost.costing.logged import doubts
 from loopcost.costing.logged.doubts import Caveats, ReportedCosts, UnpricedCalls, UnpricedTally, reported_cost_of
@@ -54,7 +53,6 @@ class LogCosting:
         self._unpriced = UnpricedTally(tariffs.rates.prices.catalog)
         self._doubts: Counter[doubts.Doubt] = Counter()
         self._reported = ReportedCosts()
-        self._undated_calls = 0
 
     @exact
     def price(self, session: LoggedSession, group_of: GroupOf | None = None) -> CostedSession:
@@ -66,7 +64,8 @@ class LogCosting:
             calls -= len(unpriced)
             for call, reason in unpriced:
                 self._unpriced.add(call, reason)
-            self._undated_calls += table.columns["at"].count(None)
+            if self.tariffs.at is None and (undated := table.columns["at"].count(None)):
+                own_doubts.append((doubts.UNDATED, undated))
         for batch in priced:
             warnings += self._check(batch)
             own_doubts += self._doubts_of(batch)
@@ -150,12 +149,9 @@ class LogCosting:
             *distinct(self._warnings),
             *self.tariffs.rates.warnings(self.tariffs_used),
         ]
-        if self.tariffs.at is None and self._undated_calls:
-            message = f"Today's rates are used for {how_many(self._undated_calls, 'call')} with no time."
-            warnings.append(CostWarning(code="undated_calls", message=message))
         if unused := self._names.unused():
             message = f"No call has these names, which are mapped: {', '.join(map(repr, unused[:10]))}."
             warnings.append(CostWarning(code="unused_map", message=message))
         today = self.tariffs.rates.prices.today
         notes = doubts.notes_of(findings, days_back=(today - (first_day or today)).days)
-        return Caveats(warnings=warnings, notes=[*notes, *self._names.notes()])
+        return Caveats(warnings=warnings, notes=[*notes, *self._reported.notes(), *self._names.notes()])

@@ -59,6 +59,7 @@ _UNFINISHED = Doubt(code="unfinished_counts", words="The output count of {} seem
 _COMPACTED = Doubt(
     code="compaction_not_logged", words="In {}, the call that compacted the history is not logged.", noun="session"
 )
+UNDATED = Doubt(code="undated_calls", words="Today's rates are used for {} with no time.")
 SUM_PAST_A_TIER = Doubt(
     code="summed_calls", words="Base rates are used for {} of calls, some of which may have been long.", noun="sum"
 )
@@ -251,6 +252,7 @@ class ReportedCosts:
 
     def __init__(self) -> None:
         self._sums = {"higher": (0, ZERO, ZERO), "lower": (0, ZERO, ZERO)}
+        self._without_a_cost = 0  # Calls that are not free and state none, beside calls that do.
         self._parts_so_far: Decimal | None = ZERO  # Of a session that comes in parts.
 
     def compare(self, session: LoggedSession, reported: Decimal | None, list_cost: ListCost) -> list[str]:
@@ -267,6 +269,8 @@ class ReportedCosts:
         if session.reported_cost:
             return self._note(reported, whole, is_a_bill=True)
         stating = [call for call in session.calls if call.reported_cost]
+        if (others := [call for call in session.calls if not call.reported_cost]) and list_cost(others):
+            self._without_a_cost += len(others)
         return self._note(reported, list_cost(stating), is_a_bill=not any(c.flags & OWN_ESTIMATE for c in stating))
 
     def _note(self, reported: Decimal, ours: Decimal | None, *, is_a_bill: bool) -> list[str]:
@@ -279,6 +283,10 @@ class ReportedCosts:
         sessions, theirs, own = self._sums[side]
         self._sums[side] = sessions + 1, theirs + reported, own + ours
         return [f"reported_cost_{side}"]
+
+    def notes(self) -> list[str]:
+        count = self._without_a_cost
+        return [f"The log's own figure leaves out {how_many(count, 'call')} with no stated cost."] if count else []
 
     def warnings(self, findings: Findings) -> list[CostWarning]:
         said = {

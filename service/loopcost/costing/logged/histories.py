@@ -84,7 +84,7 @@ def _moved(call: Call, model: str) -> Call:
 
 def _cache_shown(table: CallTable) -> Cache | None:
     """With the lifetime that most tokens were written for."""
-    if sum(table.prompts) == sum(table.columns["input"]):
+    if not any(row.line in ("cache_read", "cache_write") for row in table.meters):
         return None
     lifetime = max(_WRITES, key=lambda row: sum(table.columns[row.name])).lifetime
     return Cache(ttl_seconds=lifetime, or_nearest_ttl=lifetime is not None)

@@ -5,10 +5,8 @@ and cut into groups, and each group becomes one kind of session in the mix.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
-from itertools import groupby
-from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,7 +22,7 @@ from loopcost.costing.planned.quote import quote
 from loopcost.costing.planned.streams import StreamCosting
 from loopcost.costing.rates import service_tier_named
 from loopcost.logs.calls import Call, LoggedSession
-from loopcost.logs.selection import SelectedLogs
+from loopcost.logs.selection import SelectedLogs, whole_sessions
 from loopcost.operations.calibrate.shape import Work, session_like
 from loopcost.operations.log_request import LogRequest
 from loopcost.prices.catalog import PriceSnapshot
@@ -70,8 +68,7 @@ def calibrate(
     costing = StreamCosting(prices, Scenario(terms=request.terms))
     as_logged = request.costing(costing.rates, prices.today)
     omissions: Counter[str] = Counter()
-    sessions = (_joined(parts) for _, parts in groupby(ledger.sessions(), attrgetter("name")))
-    samples = [sample for session in sessions if (sample := _sample(session, as_logged, omissions))]
+    samples = [sample for session in whole_sessions(ledger) if (sample := _sample(session, as_logged, omissions))]
     if not samples:
         raise _no_sample(as_logged)
 
@@ -90,11 +87,6 @@ def calibrate(
         may_be_high=caveats.may_be_high,
         warnings=[*caveats.warnings, *_check_omissions(omissions)],
     )
-
-
-def _joined(parts: Iterable[LoggedSession]) -> LoggedSession:
-    *earlier, last = parts
-    return replace(last, calls=[call for part in (*earlier, last) for call in part.calls]) if earlier else last
 
 
 def _sample(session: LoggedSession, as_logged: LogCosting, omissions: Counter[str]) -> _Sample | None:

@@ -98,6 +98,11 @@ class Forecast(Answer, frozen=True, kw_only=True):
 USE_CHANGES = (
     "The range is wide because use changes from month to month. No trend is assumed: if use is growing, expect more."
 )
+FAR_AHEAD = (
+    "This far from the logs, the range is only a rough guide. It held about half of real quarters and of real months "
+    "after next, and most of the others cost more. Forecast again each month."
+)
+_NEAR_DAYS = 21  # From the logs to the middle of the days to come. Up to there, the range held about 3 in 4.
 _ENOUGH_SESSIONS = 10
 _ENOUGH_DAYS = 14
 _LONGEST_QUIET_DAYS = 14
@@ -174,6 +179,7 @@ def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates
         *_check_users(users, logged_users, "How they differ widens the range"),
     ]
     notes = {
+        FAR_AHEAD: sum(away[day] for day in to_come) > _NEAR_DAYS * len(to_come),
         USE_CHANGES: bool(to_come),
         "Today counts with what it has cost so far.": away.get(rates.prices.today) == 0,
         "Each user or API key that the logs name counts as one person. If that is wrong, give --logged-users.": (

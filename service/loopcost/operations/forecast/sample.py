@@ -57,8 +57,7 @@ class Sample:
 
     def _add(self, session: LoggedSession, costing: LogCosting) -> None:
         costed = costing.price(session, self._day_of)
-        target = costing.tariffs.names.target
-        kinds = [*(() if target else session.calls), *(batch.table.calls[batch.rows[0]] for batch in costed.priced)]
+        kinds = [*session.calls, *(batch.table.calls[batch.rows[0]] for batch in costed.priced)]
         self._kinds_of_call |= {(call.model, call.seller, call.service_tier): call for call in kinds}
         self.people |= {call.user for call in session.calls if call.user}
         self.by_session[session.name] += costed.cost
