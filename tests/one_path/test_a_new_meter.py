@@ -13,7 +13,7 @@ import loopcost
 from tests.support.records import claude, lines
 
 RUNS = 'name="code_runs", line="code_runs", rate="code_runs_per_thousand", unit="requests", per=1000'
-AUDIO = 'name="audio_output", line="output", rate="audio_output_per_mtok"'
+AUDIO = 'name="audio_output", line="audio_output", rate="audio_output_per_mtok"'
 DAY_CACHE = (
     'name="cache_write_24h", line="cache_write", rate="cache_write_24h_per_mtok", in_prompt=True, lifetime=86_400, '
     'stand_in="cache_write"'
