@@ -148,3 +148,11 @@ def test_a_preset_can_be_overridden_back_to_the_plain_arithmetic():
 def test_an_assumed_cache_minimum_is_flagged_only_where_it_could_matter(initial, warns):
     answer = ask("estimate", model="claude-sonnet-5-6", session=CACHED | {"initial_tokens": initial})
     assert ("cache_rules_assumed" in codes(answer)) is warns
+
+
+@pytest.mark.parametrize(
+    ("wait", "cache", "warns"), [(1801, {}, True), (1800, {}, False), (1801, {"ttl_seconds": 1800}, False)]
+)
+def test_a_hit_that_openai_does_not_promise_is_flagged(wait, cache, warns):
+    answer = ask("estimate", model="gpt-5.4", session=SESSION | {"seconds_per_step": wait, "cache": cache})
+    assert ("cache_rules_assumed" in codes(answer)) is warns

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from loopcost.core.warnings import CostWarning
+from loopcost.prices.cache_rules import DAY, HALF_AN_HOUR
 from loopcost.prices.tariff import Tariff
 from loopcost.simulation.prompts import Prompts
 
@@ -39,6 +40,7 @@ class Footprint(Struct, frozen=True, kw_only=True):
     writes_cache: bool = False
     simulates_cache: bool = False  # The reads and writes come from the model's cache rule, and are not given.
     caches_for_12_hours: bool = False
+    longest_wait: int = 0  # In seconds, and no longer than a lifetime that the caller set.
     ignores_cache: bool = False  # The calls repeat a prompt and use no cache.
 
     @property
@@ -58,6 +60,7 @@ def merged(footprints: list[Footprint]) -> Footprint:
         writes_cache=any(each.writes_cache for each in footprints),
         simulates_cache=any(each.simulates_cache for each in footprints),
         caches_for_12_hours=any(each.caches_for_12_hours for each in footprints),
+        longest_wait=max((each.longest_wait for each in footprints), default=0),
         ignores_cache=any(each.ignores_cache for each in footprints),
     )
 
@@ -127,6 +130,12 @@ def _check_cache(tariff: Tariff, calls: Footprint) -> Iterator[CostWarning]:
             "Another source says 2 times, so the real bill may be lower."
         )
         yield CostWarning(code="cache_price_disputed", message=message, model=tariff.id)
+    if calls.longest_wait > HALF_AN_HOUR and rule.lifetimes == (DAY,):
+        message = (
+            f"{tariff.id} keeps a prompt for up to 24 hours, and promises no hit. Waits of over 30 minutes are priced "
+            "as hits. To price them as misses, give the cache a ttl_seconds of 1800."
+        )
+        yield CostWarning(code="cache_rules_assumed", message=message, model=tariff.id)
     is_moot = rule.assumed == ("minimum_tokens",) and calls.smallest_prompt >= _LARGEST_CACHE_MINIMUM
     if calls.simulates_cache and rule.assumed and not is_moot:
         assumptions = {

@@ -121,8 +121,14 @@ class StreamCosting:
             steps=prompts if isinstance(work, Plan) else None,
             simulates_cache=stream.cache is not None,
             caches_for_12_hours=stream.cache is not None and stream.cache.ttl_seconds == TWELVE_HOURS,
+            longest_wait=_longest_wait(prompts, stream.cache) if stream.cache else 0,
             ignores_cache=stream.cache is None and repeats_a_prompt,
         )
+
+
+def _longest_wait(prompts: Prompts, cache: Cache) -> int:
+    longest = max(prompts.gaps, default=0)
+    return min(longest, cache.ttl_seconds) if cache.ttl_seconds and not cache.or_nearest_ttl else longest
 
 
 def model_kind(tariff: Tariff, largest_window: int | None = None) -> ModelKind:
