@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise, repeat, starmap, zip_longest
+from itertools import accumulate, compress, pairwise, repeat, starmap, zip_longest
 from operator import add, attrgetter, mul, sub
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -175,22 +175,32 @@ class CallColumns(Struct, frozen=True):
     def row(self, index: int) -> Usage:
         read = self.cache_read[index] if self.cache_read else 0
         written = self.cache_write[index] if self.cache_write else 0
-        return self.usage(self.prompt[index], self.output[index], read, written, 1)
+        return self._usage(self.prompt[index], self.output[index], read, written, 1)
 
     def by_tier(self, thresholds: Sequence[int]) -> list[Usage]:
         """Sum the calls of each long-context tier, up to the highest that any call reaches."""
-        highest = tier_of(thresholds, max(self.prompt, default=0)) if thresholds else 0
-        if not highest:
-            return [self._sum(self.repeats)]
-        rows = list(zip(map(tier_of, repeat(thresholds), self.prompt), self.repeats or repeat(1), strict=False))
-        return [self._sum([times if own == tier else 0 for own, times in rows]) for tier in range(highest + 1)]
+        reaching = [self._sum(None)]
+        for threshold in self.thresholds_passed(thresholds):
+            reaching.append(self._sum([tokens > threshold for tokens in self.prompt]))
+        return self.tiers(reaching)
 
-    def _sum(self, weights: Sequence[int]) -> Usage:
-        columns = (self.prompt, self.output, self.cache_read, self.cache_write)
-        prompt, output, read, written = [sum(map(mul, c, weights) if weights else c) for c in columns]
-        return self.usage(prompt, output, read, written, sum(weights) if weights else len(self.prompt))
+    def thresholds_passed(self, thresholds: Sequence[int]) -> Sequence[int]:
+        return thresholds and thresholds[: tier_of(thresholds, max(self.prompt, default=0))]
 
-    def usage(self, prompt: int, output: int, read: int, written: int, requests: int) -> Usage:
+    def tiers(self, reaching: Sequence[Sequence[int]]) -> list[Usage]:
+        """From the sums of the calls that reach each tier, among which are those of any higher tier."""
+        own = [*(list(map(sub, *pair)) for pair in pairwise(reaching)), reaching[-1]] if reaching[1:] else reaching
+        return [self._usage(*sums) for sums in own]
+
+    def _sum(self, chosen: Sequence[bool] | None) -> list[int]:
+        columns: Sequence[Iterable[int]] = (self.prompt, self.output, self.cache_read, self.cache_write)
+        if self.repeats:
+            columns = [map(mul, column, self.repeats) for column in columns]
+        if chosen is None:
+            return [*map(sum, columns), sum(self.repeats) or len(self.prompt)]
+        return [sum(compress(column, chosen)) for column in (*columns, self.repeats or chosen)]
+
+    def _usage(self, prompt: int, output: int, read: int, written: int, requests: int) -> Usage:
         sent = prompt - read - written
         return Usage(input=sent, cache_read=read, output=output, requests=requests, **{self.write_meter: written})
 
@@ -203,7 +213,7 @@ class RunningTotals:
         self._sent = _running(calls.repeats) if calls.repeats else range(len(calls.prompt) + 1)
         # For each tier, the sums of the rows that reach it. Those of a higher tier are among them.
         self._reaching = [[*self._sums(calls.repeats), self._sent]]
-        for threshold in thresholds[: tier_of(thresholds, max(calls.prompt, default=0))] if thresholds else ():
+        for threshold in calls.thresholds_passed(thresholds):
             times = list(map(mul, map(threshold.__lt__, calls.prompt), calls.repeats or repeat(1)))
             self._reaching.append([*self._sums(times), _running(times)])
 
@@ -213,7 +223,7 @@ class RunningTotals:
             [sum(map(mul, self._at(sums, ends), weights)) if len(sums) > 1 else 0 for sums in tier]
             for tier in self._reaching
         ]
-        return [*(self._calls.usage(*map(sub, *pair)) for pair in pairwise(reaching)), self._calls.usage(*reaching[-1])]
+        return self._calls.tiers(reaching)
 
     def _sums(self, times: Sequence[int]) -> list[Sequence[int]]:
         columns = (self._calls.prompt, self._calls.output, self._calls.cache_read, self._calls.cache_write)

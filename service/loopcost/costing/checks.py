@@ -51,6 +51,8 @@ class Footprint(Struct, frozen=True, kw_only=True):
 
 def merged(footprints: list[Footprint]) -> Footprint:
     """One footprint that earns the same warning codes as all of these."""
+    if len(footprints) == 1:
+        return footprints[0]
     return Footprint(
         subject="the scenario",
         smallest_prompt=min((each.smallest_prompt for each in footprints), default=0),

@@ -45,7 +45,7 @@ else:
     _Rates = defstruct("_Rates", map(_rate_field, _REQUIRED_FIRST), bases=(Answer,), frozen=True, gc=False)
 
 
-class Rates(_Rates, frozen=True):
+class Rates(_Rates, frozen=True, cache_hash=True):
     """What each meter costs. A rate that is left out is not listed, which is not the same as free."""
 
     if TYPE_CHECKING:

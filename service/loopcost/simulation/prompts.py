@@ -38,11 +38,13 @@ def meter(prompts: Prompts, policy: CachePolicy | None) -> CallColumns:
     minimum, block, ttl = policy.minimum_tokens, policy.block_tokens, policy.ttl_seconds
     hits, out_of = policy.hit_rate.as_integer_ratio()
     prefixes = zip(prompts.reusable, prompts.gaps, strict=True)
-    read = [prefix if prefix >= minimum and gap <= ttl else 0 for prefix, gap in prefixes]
-    if block > 1:
-        read = [prefix - prefix % block for prefix in read]
-    if hits < out_of:
-        read = [prefix * hits // out_of for prefix in read]
+    if block == out_of == hits == 1:  # The plainest cache needs no arithmetic.
+        read = [prefix if prefix >= minimum and gap <= ttl else 0 for prefix, gap in prefixes]
+    else:
+        read = [
+            (prefix - prefix % block) * hits // out_of if prefix >= minimum and gap <= ttl else 0
+            for prefix, gap in prefixes
+        ]
     written = []
     if policy.writes_charged:
         written = list(map(sub, prompts.tokens, read))

@@ -40,6 +40,7 @@ class _Tokens:
     ) -> None:
         self._costing, self._summed_streams, self._tariff, self._window = costing, summed_streams, tariff, window
         self._outcomes: dict[Stream, Outcomes] = {}
+        self._charges: dict[object, list[Charge]] = {}
         self._costs: dict[tuple[Rates, ...], Decimal] = {}
 
     def outcomes(self, stream: Stream) -> Outcomes:
@@ -55,25 +56,26 @@ class _Tokens:
             self._outcomes[stream] = outcomes
         return outcomes
 
+    def charges(self, tariff: Tariff) -> list[Charge]:
+        """Those of the median outcomes. Many sellers have the same rates."""
+        if (charges := self._charges.get(rates := (tariff.rates, tariff.list_rates))) is None:
+            charges = self._charges[rates] = price_tiers(self._median, tariff)
+        return charges
+
     def expected_cost(self, tariff: Tariff) -> Decimal:
-        """Many sellers have the same rates."""
         if (cost := self._costs.get(tariff.rates)) is None:
-            usage, runs = self._weighted
-            cost = self._costs[tariff.rates] = total(price_tiers(usage, tariff)) / runs
+            cost = self._costs[tariff.rates] = total(price_tiers(self._weighted, tariff)) / WHOLE_WEIGHT
         return cost
 
     @cached_property
-    def median(self) -> Sequence[Usage]:
+    def _median(self) -> Sequence[Usage]:
         every = map(self.outcomes, self._summed_streams)
         return summed([tier * each.stream.times for tier in each.usage(each.length_at(MEDIAN))] for each in every)
 
     @cached_property
-    def _weighted(self) -> tuple[Sequence[Usage], int]:
-        """The tokens of many runs, and how many."""
-        every = list(map(self.outcomes, self._summed_streams))
-        if all(len(each.lengths) == 1 for each in every):
-            return self.median, 1
-        return summed([tier * each.stream.times for tier in each.weighted_usage()] for each in every), WHOLE_WEIGHT
+    def _weighted(self) -> Sequence[Usage]:
+        every = map(self.outcomes, self._summed_streams)
+        return summed([tier * each.stream.times for tier in each.weighted_usage()] for each in every)
 
     @cached_property
     def footprint(self) -> Footprint:
@@ -164,19 +166,17 @@ class Quote:
 
     @property
     def cost(self) -> Decimal:
-        return total(self._median_charges) + self._on_other_models(_COST)
+        return total(self._tokens.charges(self.tariff)) + self._on_other_models(_COST)
 
     @property
     def list_cost(self) -> Decimal:
-        return list_total(self._median_charges) + self._on_other_models(_LIST_COST)
+        return list_total(self._tokens.charges(self.tariff)) + self._on_other_models(_LIST_COST)
 
     @property
     def expected_cost(self) -> Decimal:
+        if not self._quotes.has_range:
+            return self.cost
         return self._tokens.expected_cost(self.tariff) + self._on_other_models(_EXPECTED_COST)
-
-    @cached_property
-    def _median_charges(self) -> list[Charge]:
-        return price_tiers(self._tokens.median, self.tariff)
 
     def _on_other_models(self, figure: Figure) -> Decimal:
         quotes = self._quotes

@@ -101,6 +101,12 @@ class StreamCosting:
         self._rows += rows
 
     def footprint(self, stream: Stream, work: Work) -> Footprint:
+        footprint: Footprint | None = self._known.get((stream, work))
+        if footprint is None:
+            footprint = self._known[stream, work] = self._footprint(stream, work)
+        return footprint
+
+    def _footprint(self, stream: Stream, work: Work) -> Footprint:
         if isinstance(work, Requests):
             reads, writes = work.cache_read_tokens > 0, work.cache_write_tokens > 0
             return Footprint(
