@@ -195,6 +195,7 @@ def test_a_diff_does_not_pass_because_sessions_outgrow_the_window_sooner():
         ("/advice", {"session": SIZES | {"steps_range": [10, 250], "front_load": "0.5"}}),
         ("/advice", {"mix": [{"session": {"preset": "claude-code"}}] * 20}),
         ("/compare", {"session": {"preset": "claude-code", "front_load": "0.5"}}),
+        ("/compare", {"session": {"preset": "claude-code", "max_cost": 5}, "volume": {}}),
         ("/compare", {"session": {"preset": "claude-code"}, "status_line": {}, "volume": {}, "limit": 5000}),
     ],
 )

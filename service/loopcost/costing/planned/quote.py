@@ -101,7 +101,8 @@ class Quotes:
 
     def on(self, tariff: Tariff, window: int | None = None) -> "Quote":
         """`window` ends the sessions of a range earlier than the model's own would."""
-        if (tokens := self._tokens.get(billing := self.billing(tariff, window))) is None:
+        billing = (tariff, window) if self._has_max_cost else self.billing(tariff, window)
+        if (tokens := self._tokens.get(billing)) is None:
             for cache, field in self._caches.values():  # Refuse before any of the summing, which would be wasted.
                 lifetime(cache, tariff, field)
             tokens = _Tokens(self.workload.costing, self.on_model, tariff, window or window_of(tariff))
@@ -109,9 +110,7 @@ class Quotes:
         return Quote(self, tokens, tariff)
 
     def billing(self, tariff: Tariff, window: int | None = None) -> tuple[object, ...]:
-        """Models that have the same are billed for the same tokens."""
-        if self._has_max_cost:
-            return tariff, window
+        """Models that have the same are billed for the same tokens, unless a `max_cost` stops them apart."""
         return bool(self._caches) and tariff.cache, tariff.thresholds, self.has_range and (window or window_of(tariff))
 
     @cached_property

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact, mean, ratio, saving_percent
 from loopcost.costing.bill import TokensByMeter
+from loopcost.costing.planned.outcomes import simulated_calls
 from loopcost.costing.planned.quote import Quote, quote
 from loopcost.costing.planned.range import session_deciles
 from loopcost.costing.planned.streams import Stream, StreamCosting
@@ -28,13 +29,17 @@ from loopcost.scenario.schema import Requests, Scenario
 from loopcost.simulation.session import Plan
 from loopcost.simulation.status_line import Updates
 
+# Many long sessions do not all stay in memory, so their percentiles and their month simulate them again.
+_MORE_PASSES_OF_A_RANGE = 6
+
 
 @exact
 def estimate(scenario: Scenario, prices: PriceSnapshot, limits: Limits = LOCAL_LIMITS) -> Estimate:
     costing = StreamCosting(prices, scenario)
     quoted = quote(scenario, costing, costing.rates.tariff(scenario.model))
     workload, main = quoted.workload, quoted.workload.main
-    workload.check_work(limits, workload.work_of_an_answer)
+    ranges = sum(simulated_calls(stream) for stream in workload.streams if stream.lengths)
+    workload.check_work(limits, workload.work_of_an_answer + _MORE_PASSES_OF_A_RANGE * ranges)
 
     unpaid = [side for side in (main.history, main.notes) if side and side is not main.status_line]
     return Estimate(
