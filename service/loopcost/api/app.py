@@ -1,15 +1,15 @@
 """The one place where the API is wired together, and what every request gets, matched by a route or not."""
 
-import json
 import os
 import sys
 import time
 from collections.abc import Awaitable, Callable, MutableMapping, Sequence
 from typing import Any
 
-from litestar import Litestar, Response, route
+from litestar import Litestar, route
 from litestar.config.compression import CompressionConfig
 from litestar.handlers import HTTPRouteHandler
+from litestar.types import ASGIApp
 
 from loopcost.api.endpoints import ENDPOINTS, HTTP_LIMITS, MAX_LOG_BYTES, Endpoint, Incoming, parse_query
 from loopcost.api.pages import pages_handler
@@ -21,6 +21,7 @@ from loopcost.api.responses import (
     accepted_format,
     cacheable,
     problem_response,
+    uncacheable,
 )
 from loopcost.core.money import to_json
 from loopcost.core.refusals import Invalid, TooLarge
@@ -44,7 +45,7 @@ def create_app(server: PriceServer, origins: Sequence[str] = ("*",)) -> "Edge":
 
 
 def _handler(endpoint: Endpoint, server: PriceServer) -> HTTPRouteHandler:
-    async def handle(request: AnyRequest) -> Response[bytes]:
+    async def handle(request: AnyRequest) -> ASGIApp:
         types = endpoint.types()
         query = parse_query(request.scope["query_string"], types.query)
         body = await _body(request, is_log=types.body is bytes) if types.body else b""
@@ -57,10 +58,9 @@ def _handler(endpoint: Endpoint, server: PriceServer) -> HTTPRouteHandler:
             media_type, content, headers = MEDIA_TYPES["json"], to_json(answer), {}
         if endpoint.cacheable:
             stale = STALE_PRICES in getattr(answer, "warnings", ())
-            return cacheable(request, content, media_type, headers, _STALE_CACHE_SECONDS if stale else CACHE_SECONDS)
-        return Response(
-            content, status_code=200, media_type=media_type, headers={**headers, "cache-control": "no-store"}
-        )
+            seconds = _STALE_CACHE_SECONDS if stale else CACHE_SECONDS
+            return cacheable(request, content, media_type, headers, seconds).to_asgi_response(None, request)
+        return uncacheable(content, media_type, headers)
 
     # Model ids contain slashes.
     return route(endpoint.path.replace("{id}", "{id:path}"), http_method=endpoint.method)(handle)
@@ -162,14 +162,19 @@ def _log(scope: Scope, request_id: str, status: int, started: float, traceback: 
         "level": "ERROR" if status >= 500 else "INFO",
         "request_id": request_id,
         "method": scope["method"],
-        "path": scope["path"][:200],
+        "path": _in_ascii(scope["path"][:200]),
         "status": status,
         "duration_ms": round((time.perf_counter() - started) * 1000, 2),
     }
     if traceback:
-        line["traceback"] = traceback
-    sys.stdout.write(json.dumps(line) + "\n")  # In ASCII, whatever the path and the locale.
+        line["traceback"] = _in_ascii(traceback)
+    sys.stdout.write(to_json(line).decode() + "\n")
     sys.stdout.flush()
+
+
+def _in_ascii(text: str) -> str:
+    """So that it can be written whatever the locale."""
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 def _merged(own: Headers, extra: Headers) -> Headers:

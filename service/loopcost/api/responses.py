@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from litestar import Request, Response
 from litestar.exceptions import HTTPException
+from litestar.types import ASGIApp, Receive, Scope, Send
 
 from loopcost.core.money import to_json
 from loopcost.core.problem_document import ProblemDocument
@@ -51,9 +52,29 @@ def cacheable(
     known = request.headers.get("if-none-match", "")
     if tag in known or known == "*":
         # Mangum calls a response with no type JSON, and a cache would put that type on its own copy.
-        content_type = f"{media_type}; charset=utf-8" if media_type.startswith("text/") else media_type
-        return Response(b"", status_code=304, headers={**headers, "content-type": content_type})
+        return Response(b"", status_code=304, headers={**headers, "content-type": _content_type(media_type)})
     return Response(body, status_code=200, media_type=media_type, headers=headers)
+
+
+def uncacheable(body: bytes, media_type: str, headers: dict[str, str]) -> ASGIApp:
+    """Building Litestar's own response would take a tenth of a plain estimate's time."""
+    sent = {
+        **headers,
+        "cache-control": "no-store",
+        "content-type": _content_type(media_type),
+        "content-length": str(len(body)),
+    }
+
+    async def reply(scope: Scope, receive: Receive, send: Send) -> None:
+        encoded = [(name.encode(), value.encode()) for name, value in sent.items()]
+        await send({"type": "http.response.start", "status": 200, "headers": encoded})
+        await send({"type": "http.response.body", "body": body, "more_body": False})
+
+    return reply
+
+
+def _content_type(media_type: str) -> str:
+    return f"{media_type}; charset=utf-8" if media_type.startswith("text/") else media_type
 
 
 def problem_response(request: AnyRequest, error: Exception) -> Response[bytes]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import msgspec
 from msgspec import UNSET, Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import astuple, replace
 
 from loopcost.core.fields import MAX_TOKENS
 from loopcost.core.refusals import Invalid
@@ -146,4 +146,5 @@ def _sessions_of(name: str | None) -> list[Session]:
 
 
 def _filled(given: _T, defaults: _T) -> _T:
-    return replace(given, **{name: getattr(defaults, name) for name, v in asdict(given).items() if v is None})
+    stated = zip(given.__struct_fields__, astuple(given), astuple(defaults), strict=True)
+    return replace(given, **{name: value for name, own, value in stated if own is None and value is not None})

@@ -1,5 +1,6 @@
 """Context strategies: how much of the history each step sends, and how much of that is unchanged."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate, islice
 from operator import sub
@@ -23,6 +24,7 @@ class History(Struct, frozen=True):
     outputs: Sequence[int]  # Each reply with its reasoning. Both stay in the history.
     gaps: Sequence[int]
     warm: int  # The first call's reusable prefix.
+    never_shrinks: bool = False  # A logged prompt may.
 
     @property
     def steps(self) -> range:
@@ -46,6 +48,8 @@ def send(history: History, context: Context | None, so_far: Progress | None = No
 
             def too_large(step: int, base: int) -> int:
                 room = trigger - base
+                if history.never_shrinks:
+                    return bisect_right(grown, room, step)
                 for later, size in enumerate(islice(grown, step, None), step):
                     if size > room:
                         return later

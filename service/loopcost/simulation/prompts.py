@@ -38,8 +38,8 @@ def meter(prompts: Prompts, policy: CachePolicy | None) -> CallColumns:
     minimum, block, ttl = policy.minimum_tokens, policy.block_tokens, policy.ttl_seconds
     hits, out_of = policy.hit_rate.as_integer_ratio()
     prefixes = zip(prompts.reusable, prompts.gaps, strict=True)
-    if block == out_of == hits == 1:  # The plainest cache needs no arithmetic.
-        read = [prefix if prefix >= minimum and gap <= ttl else 0 for prefix, gap in prefixes]
+    if block == 1:  # Most caches have no blocks, and this loop is much of a long session's time.
+        read = [prefix * hits // out_of if prefix >= minimum and gap <= ttl else 0 for prefix, gap in prefixes]
     else:
         read = [
             (prefix - prefix % block) * hits // out_of if prefix >= minimum and gap <= ttl else 0

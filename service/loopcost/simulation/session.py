@@ -120,6 +120,7 @@ class Plan(Struct, frozen=True, cache_hash=True):
             outputs=[self.output] * self.steps,
             gaps=gaps,
             warm=min(self.warm, self.initial),
+            never_shrinks=not self.front_load,
         )
         if so_far is None:
             return send(history, self.context)

@@ -1,5 +1,6 @@
 """The ways in which one stream may turn out on a model: a short list of simulated sessions, each with a weight."""
 
+import functools
 from bisect import bisect_right
 from collections.abc import Sequence
 from decimal import Decimal
@@ -9,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from loopcost.core.meters import RunningTotals, Usage, summed
-from loopcost.costing.planned.lengths import WHOLE_WEIGHT, weighted_lengths
+from loopcost.costing.planned.lengths import WHOLE_WEIGHT, Lengths, weighted_lengths
 from loopcost.costing.planned.streams import Stream, StreamCosting, Work
 from loopcost.prices.charges import price_tiers, total
 from loopcost.prices.tariff import Tariff
@@ -20,6 +21,7 @@ from loopcost.simulation.status_line import Updates, plan_status_line
 
 # Work is counted in simulated calls. Setting up a simulation, or pricing it once, takes about as long as this many.
 WORK_OF_A_SIMULATION, WORK_OF_A_PRICE = 100, 10
+_steps_at = functools.lru_cache(maxsize=1024)(Lengths.at)
 
 
 class Outcomes:
@@ -81,7 +83,7 @@ class SessionOutcomes(Outcomes):
         self._shares_one_course = _starts_alike(stream)
 
     def length_at(self, share: float) -> int:
-        return min(self.stream.lengths.at(share), self.lengths[-1]) if self.stream.lengths else self._plan.steps
+        return min(_steps_at(self.stream.lengths, share), self.lengths[-1]) if self.stream.lengths else self._plan.steps
 
     def work(self, length: int) -> Plan:
         course = self._course(length)

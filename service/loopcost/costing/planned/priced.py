@@ -85,7 +85,9 @@ class PricedStream:
 
     def cost_at(self, share: float) -> Decimal:
         """What this share of the outcomes do not cost more than."""
-        cost = self._widened(total(self._charges_at(self._outcomes.length_at(share))), self.cost, share)
+        cost = self.cost
+        if share != MEDIAN:
+            cost = self._widened(total(self._charges_at(self._outcomes.length_at(share))), cost, share)
         return cost if self.stream.max_cost is None else min(cost, self.stream.max_cost)
 
     def deviation(self) -> float:

@@ -196,11 +196,11 @@ class Quote:
 
     @property
     def per_day(self) -> Decimal | None:
-        return at_volume(self.expected_cost, self.workload.scenario)[0]
+        return at_volume(self.expected_cost, self.workload.scenario)[0] if self.workload.scenario.volume else None
 
     @property
     def per_month(self) -> Decimal | None:
-        return at_volume(self.expected_cost, self.workload.scenario)[1]
+        return at_volume(self.expected_cost, self.workload.scenario)[1] if self.workload.scenario.volume else None
 
     @property
     def has_open_end(self) -> bool:
