@@ -259,7 +259,7 @@ def test_the_shortlist_is_a_few_models_that_a_buyer_knows():
 
 
 @pytest.mark.parametrize("window", ["", "128000"])
-@pytest.mark.parametrize("session", [{"preset": "claude-code"}, GUESSED])
+@pytest.mark.parametrize("session", [{"preset": "claude-code"}, GUESSED, GUESSED | {"max_cost": 2}])
 @pytest.mark.parametrize(("rates", "saving"), [("3,15,0.3,3.75", "0.0"), ("2.4,12,0.24,3", "20.0")])
 def test_a_saving_against_a_reference_is_one_of_prices(rates, saving, session, window):
     header = f"{CARD_HEADER},cache_read_per_mtok,cache_write_per_mtok,context_window,compare_to"

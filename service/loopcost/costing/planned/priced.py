@@ -76,6 +76,10 @@ class PricedStream:
         return isinstance(outcomes, SessionOutcomes) and outcomes.outgrows_window(outcomes.lengths[-1])
 
     @property
+    def longest_work(self) -> Work:
+        return self._outcomes.work(self._outcomes.lengths[-1])
+
+    @property
     def unstated_last_step(self) -> int | None:
         return self._outcomes.unstated_last_step() if isinstance(self._outcomes, SessionOutcomes) else None
 

@@ -22,6 +22,8 @@ from loopcost.operations.compare.schema import CompareRequest, Comparison, Compa
 from loopcost.prices.catalog import PriceSnapshot
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.model_kinds import ModelKind
+from loopcost.scenario.schema import Session
+from loopcost.simulation.session import Plan
 
 _PRICES_OF_A_ROW = 3  # For each stream: its bill and its percentiles. A month's range prices every outcome too.
 _PRICES_OF_A_MAX_COST = 40  # The search for the step that reaches it.
@@ -119,8 +121,8 @@ class _Table:
         self.also_priced = [stream.tariff for stream in workload.streams if stream.tariff]
         self._check_work(tariffs, limits)
 
-    def quote(self, tariff: Tariff, like: Tariff | None = None) -> Quote:
-        quotes, window = self._quotes(tariff, like)
+    def quote(self, tariff: Tariff) -> Quote:
+        quotes, window = self._quotes(tariff)
         return quotes.on(tariff, window)
 
     def row(self, name: str, tariff: Tariff) -> ComparisonRow:
@@ -170,6 +172,8 @@ class _Table:
             len(plain.following) + _PRICES_OF_A_MAX_COST * sum(s.max_cost is not None for s in streams)
         )
         work = self._workload.work_of_an_answer + WORK_OF_A_PRICE * prices
+        if any(stream.max_cost is not None for stream in streams):
+            work += len(references) * self._workload.work
         if not self._has_preset and work + len(pairs) * self._workload.work <= limits.work:
             pairs = []  # It would pass even if no two models billed alike.
         billings = set()
@@ -188,11 +192,24 @@ class _Table:
         except Unpriceable:
             return None
 
+    def _doing_the_work_of(self, row: Quote, tariff: Tariff) -> Quote:
+        """A `max_cost` would stop a dearer model sooner, so the reference stops where the row does."""
+        quotes, window = self._quotes(tariff, like=row.tariff)
+        capped = (part for part in row.parts if part.stream.max_cost is not None)
+        endings = {
+            part.stream.field: max(plan.steps, 1) for part in capped if isinstance(plan := part.longest_work, Plan)
+        }
+
+        def same_steps(field: str, session: Session) -> Session:
+            return replace(session, max_cost=None, max_steps=endings[field]) if field in endings else session
+
+        return (Quotes(quotes.workload.with_sessions(same_steps)) if endings else quotes).on(tariff, window)
+
     def _against(self, name: str, row: Quote) -> Reference:
         """A saving is a claim about prices, so the reference does the row's own work."""
         with suppress(Unpriceable):
             if (tariff := self._reference(name)) and tariff.model:
-                theirs = self.quote(tariff, like=row.tariff)
+                theirs = self._doing_the_work_of(row, tariff)
                 self.warnings += tariff.warnings
                 self.also_priced.append(tariff)
                 return Reference(
