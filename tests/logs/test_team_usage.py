@@ -188,3 +188,28 @@ def test_a_users_name_stays_text_in_a_terminal_and_in_a_spreadsheet(cli):
     assert "\n'=1+1," in table
     assert "[2J[bold]" in printed
     assert "\x1b" not in table + printed
+
+
+@pytest.mark.parametrize(
+    ("other", "cost", "warnings"),
+    [
+        (ADA.replace("2026-05-01", "2026-05-01 00:00"), "3.0515", []),
+        (ADA.replace("2026-05-01", "1 May 2026 12:00:00 AM"), "3.0515", []),
+        (ADA.replace("1000000", "500"), "3.0515", ["missing_counts"]),
+        (ADA.replace("2026-05-01", "2026-05-01 09:00"), "6.103", ["may_count_twice"]),
+    ],
+)
+def test_two_exports_of_one_day_count_once_or_say_why_not(cli, tmp_path, other, cost, warnings):
+    (tmp_path / "a.csv").write_text(CONSOLE_HEADER + ADA, "utf-8")
+    (tmp_path / "b.csv").write_text(CONSOLE_HEADER + other, "utf-8")
+    report = json.loads(cli("usage", tmp_path, "--json").stdout)
+    assert (report["cost"], [code for code in codes(report) if code != "summed_calls"]) == (cost, warnings)
+
+
+def test_a_transcript_given_alone_names_the_subagents_beside_it(cli, tmp_path):
+    (tmp_path / "s/subagents").mkdir(parents=True)
+    for name, record in (("s.jsonl", claude("a")), ("s/subagents/agent-1.jsonl", claude("b"))):
+        (tmp_path / name).write_text(json.dumps(record) + "\n")
+    alone, whole = (json.loads(cli("usage", path, "--json").stdout) for path in (tmp_path / "s.jsonl", tmp_path))
+    assert (alone["calls"], alone["is_floor"], codes(alone)) == (1, True, ["files_passed_over"])
+    assert (whole["calls"], whole["is_floor"]) == (2, False)

@@ -152,6 +152,19 @@ def test_the_people_whom_the_logs_name_are_counted_unless_the_caller_says(foreca
     assert ("--logged-users" in " ".join(answer["notes"])) == ("--logged-users" not in flags)
 
 
+def test_cost_that_names_no_user_is_flagged_beside_cost_that_does(forecast):
+    logs = [*by_user("ada"), *daily(range(1), tokens=(250_000,))]  # $0.25 and $0.75.
+    answer = forecast(logs, *DECEMBER, "--users", 10)
+    assert answer["may_be_high"]
+    assert any(warning["message"].startswith("75.0% of the cost names no user") for warning in answer["warnings"])
+    assert "unnamed_users" not in codes(forecast(logs, *DECEMBER, "--users", 10, "--logged-users", 4))
+
+
+def test_a_forecast_for_fewer_people_says_whose_spending_it_includes(forecast):
+    answer = forecast(daily(range(5)), *NOVEMBER, "--users", 1, "--logged-users", 3)
+    assert any("all 3 logged people" in note for note in answer["notes"])
+
+
 def test_a_period_that_has_begun_starts_from_what_is_spent(forecast):
     """Ten days of October cost $0.30 each, and ten of November $1.50. The pace is $0.90, and 20 days are to come."""
     logs = [*daily(range(-11, -1)), *daily(range(-1, 9), tokens=(500_000,))]

@@ -116,6 +116,7 @@ WARNINGS_BY_TOPIC = {
         "few_sessions": "The logs hold fewer than 10 sessions, which is too few to trust a forecast or its range.",
         "few_days": "The logs cover fewer than 14 days, so their pace may not be that of a longer period.",
         "quiet_days": "The logs have no calls for more than 14 days in a row, and those days slow their pace.",
+        "unnamed_users": "Some logs name their users and others do not, so a person's pace may be too high.",
         "users_assumed_alike": "A forecast is for more people than were logged, and takes the others to cost the same.",
     },
     "Price tables": {

@@ -58,21 +58,25 @@ def rows_with_a_shared_hash(read_hashes: Callable[[], Iterable[bytes]], rows: in
 
 def rows_of_copies(database: sqlite3.Connection, rows: Iterable[tuple[int, Call]], findings: Findings) -> Iterator[int]:
     """Of a call's records, the fullest counts. Among equals it is the original: the parent's, or the earliest."""
-    database.execute("CREATE TABLE records (key, depth, at, row, family, prompt, rank)")
+    database.execute("CREATE TABLE records (key, depth, at, row, family, prompt, rank, is_row)")
     database.executemany(
-        "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)",
-        ((c.key, len(findings.lineage(c.family)), c.at, row, c.family, c.prompt, _rank(c)) for row, c in rows),
+        "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            (c.key, len(findings.lineage(c.family)), c.at, row, c.family, c.prompt, _rank(c), _is_row(c))
+            for row, c in rows
+        ),
     )
     records = database.execute("SELECT * FROM records ORDER BY key, depth, at IS NULL, at, row")
     for _, with_one_key in groupby(records, itemgetter(0)):
         kept: dict[str, tuple[int | None, int, int, int]] = {}
-        for _, _, at, row, family, prompt, rank in with_one_key:
+        for _, _, at, row, family, prompt, rank, is_row in with_one_key:
             # A session copies only its ancestors. One that is not in the logs may have had any key.
             origins = (
                 each for each in reversed(findings.lineage(family)) if each in kept or each not in findings.parents
             )
             origin = next(origins, family)
             if (best := kept.get(origin)) and not _are_two_calls(best[0], best[2], at, prompt):
+                findings.unlike_rows += is_row and rank != best[3]
                 if rank <= best[3]:
                     yield row
                     continue
@@ -102,6 +106,11 @@ def _are_two_calls(at: int | None, prompt: int, later: int | None, later_prompt:
     if at is None or later is None or not (prompt and later_prompt):
         return False
     return prompt != later_prompt and abs(later - at) > _LONGEST_REPLY_SECONDS
+
+
+def _is_row(call: Call) -> bool:
+    """Of an export, which sums one user's unrelated calls."""
+    return call.is_sum and bool(call.flags & UNLINKED and call.user)
 
 
 def _rank(call: Call) -> int:

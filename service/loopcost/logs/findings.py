@@ -53,6 +53,7 @@ class Findings(Struct):
     subagents_started: dict[str, str] = field(default_factory=dict)  # With the session that started each.
     subagents_read: set[str] = field(default_factory=set)
     incomplete_traces: int = 0
+    unlike_rows: int = 0  # Of exports. Each was taken for an earlier state of a row with larger counts.
     pages: int = 0  # Of an API's answer that was saved page by page.
     pages_read: set[int] = field(default_factory=set)
     left_out: LeftOut = field(default_factory=LeftOut)
@@ -83,6 +84,7 @@ class Findings(Struct):
             left_out.undated_calls,
             left_out.reported_cost,
             self.missing_pages(),
+            self.unlike_rows,
         )
         return any((self.unreadable.count, self.passed_over.count, self.incomplete_traces, *unplaced))
 

@@ -77,6 +77,11 @@ _NOTES_OF_FORMATS = {
     "claude-code-events": "Claude Code's events do not give a cache write's lifetime. Five minutes is assumed.",
     "anthropic-console": "A row of the Console's export sums many calls, and counts as one call here.",
 }
+_MAY_OVERLAP = (
+    {"anthropic-console", "claude-code"},
+    {"anthropic-console", "claude-code-events"},
+    {"console-days", "console-hours"},
+)
 _DAYS_KEPT = 30
 _DELETED = (
     f"Claude Code deletes transcripts after {_DAYS_KEPT} days, unless cleanupPeriodDays says otherwise. "
@@ -92,7 +97,8 @@ _TOO_LOW = _EITHER_WAY | {
     *("no_cache_write_price", "price_caveat", "regional_surcharge_unknown"),
 }
 _TOO_HIGH = _EITHER_WAY | {
-    *("refusal_may_be_free", "may_count_twice", "reported_cost_lower", "no_cache_price", "cache_price_disputed")
+    *("refusal_may_be_free", "may_count_twice", "reported_cost_lower", "no_cache_price", "cache_price_disputed"),
+    "unnamed_users",
 }
 
 
@@ -155,6 +161,11 @@ def warnings_of_reading(findings: Findings) -> list[CostWarning]:
         ("The token counts of {} are not logged.", left_out.calls_without_counts, "call"),
         ("The logs lack {} that ran. Give the whole folder.", len(findings.missing_subagents()), "subagent"),
         ("In {}, a span counts more tokens than the spans below it.", findings.incomplete_traces, "trace"),
+        (
+            "The exports disagree on {}, and only the larger counts. Price two organizations apart.",
+            findings.unlike_rows,
+            "row",
+        ),
         ("The logs are pages of a longer list, and lack {} or more.", findings.missing_pages(), "page"),
     ]
     said = {
@@ -165,8 +176,7 @@ def warnings_of_reading(findings: Findings) -> list[CostWarning]:
         and f"Claude Code searched the web {how_many(left_out.searches, 'time')}. The fees and tokens are not logged.",
         "undated_calls_left_out": left_out.undated_calls
         and f"The period leaves out {how_many(left_out.undated_calls, 'call')} with no time.",
-        "may_count_twice": "anthropic-console" in findings.formats
-        and not findings.formats.isdisjoint({"claude-code", "claude-code-events"})
+        "may_count_twice": any(pair <= findings.formats for pair in _MAY_OVERLAP)
         and "The Console's export may include the calls of the other logs. Price them apart.",
     }
     return [CostWarning(code=code, message=message) for code, message in said.items() if message]

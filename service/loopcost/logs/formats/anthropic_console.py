@@ -34,7 +34,7 @@ class Reader:
         counts = sorted_counts(row.counts(_TOKENS) | settings | {"inference_geo": row.text("inference_geo").lower()})
         key = "/".join([str(at), str(band), *(row.text(column).lower() for column in _DIMENSIONS)])
         self._seen[hash(key)] += 1
-        file.findings.formats.add("anthropic-console")
+        file.findings.formats |= {"anthropic-console", "console-hours" if row.has_times() else "console-days"}
         call = Call(
             session=f"{row.text('api_key') or file.name} on {day_of(at)}",
             key=f"{key}/{self._seen[hash(key)]}",  # Exports of periods that overlap have rows in common.

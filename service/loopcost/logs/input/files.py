@@ -12,7 +12,7 @@ from loopcost.core.limits import Limits
 from loopcost.core.refusals import Refusal, TooLarge
 from loopcost.logs.findings import Findings
 from loopcost.logs.formats import Format
-from loopcost.logs.input.folders import STANDARD_INPUT, find_logs, name_of, usual_folders
+from loopcost.logs.input.folders import STANDARD_INPUT, find_logs, name_of, subagents_of, usual_folders
 from loopcost.logs.input.reading import Advance, FileReader
 from loopcost.logs.ledger import Ledger, Piece, pack
 from loopcost.logs.selection import Selection
@@ -112,8 +112,7 @@ def newest_logs(path: Path | None, selection: Selection) -> list[Path]:
         return [path]
     if path is None or path.is_dir():
         path = _with_latest_call(list(find_logs([path] if path else usual_folders(), Findings())), selection)
-    subagents = path.parent / path.name.partition(".jsonl")[0] / "subagents"  # Where Claude Code keeps them.
-    return [path, *sorted(subagents.rglob("*.jsonl"))]
+    return [path, *subagents_of(path)]
 
 
 def _with_latest_call(files: Sequence[Path], selection: Selection) -> Path:

@@ -53,11 +53,13 @@ def find_logs(paths: Sequence[Path], findings: Findings) -> dict[Path, int | Non
     """Each file once, however often it is named or linked, with its size. A pipe has none."""
     found: dict[object, tuple[Path, int | None]] = {}
     others: list[Path] = []
+    subagents: list[Path] = []
     for path in paths:
         if path == STANDARD_INPUT:
             found[path] = path, None
         elif not path.is_dir():
             found.setdefault(*_identified(path))  # A file that is named is read, whatever its name.
+            subagents += subagents_of(path)
         else:
             for file in sorted(_files_in(path, findings)):
                 if not _is_a_log(file):
@@ -69,6 +71,9 @@ def find_logs(paths: Sequence[Path], findings: Findings) -> dict[Path, int | Non
     for file in dict.fromkeys(others):
         if (reason := _why_it_may_hold_costs(file)) and not (file.exists() and _identified(file)[0] in found):
             findings.passed_over.add(f"{name_of(file)}: {reason}")
+    for file in subagents:
+        if file.is_file() and _identified(file)[0] not in found:
+            findings.passed_over.add(f"{name_of(file)}: it is a subagent's log; give its folder too")
     if not found and not findings.passed_over.count:
         where = (
             f"There is no .jsonl or .json file, and no export, in {', '.join(map(name_of, paths))}."
@@ -83,6 +88,11 @@ def find_logs(paths: Sequence[Path], findings: Findings) -> dict[Path, int | Non
         for folder in own
     )
     return dict(found.values())
+
+
+def subagents_of(log: Path) -> list[Path]:
+    """Claude Code keeps their logs in a folder beside the session's."""
+    return sorted((log.parent / log.name.partition(".jsonl")[0] / "subagents").rglob("*.jsonl"))
 
 
 def name_of(file: Path) -> str:

@@ -36,6 +36,7 @@ class Row(Struct, frozen=True, kw_only=True):
     count_columns: list[str]
     has_extra_cells: bool
     days_come_first: Callable[[], bool | None]
+    has_times: Callable[[], bool]  # Whether any row has a time of day. A spreadsheet writes a bare day as midnight.
 
     def text(self, column: str) -> str:
         return self.cells.get(column, "")[:_LONGEST_CELL]
@@ -79,7 +80,7 @@ class Row(Struct, frozen=True, kw_only=True):
             raise Invalid("invalid_log", detail, "body")
         if not readings:
             raise Unreadable(f"{quoted(text)} in {column} is not a date. Format that column as YYYY-MM-DD")
-        return int(readings[0].timestamp())
+        return int((readings[0] if self.has_times() else readings[0].replace(hour=12)).timestamp())
 
 
 class Export(Protocol):
@@ -126,12 +127,23 @@ def rows(chunks: Iterable[bytes], required: tuple[str, ...]) -> Iterator[tuple[i
             raise Invalid("invalid_log", f"its header must have the column {column}, once", "body")
     data = functools.partial(_data, text, separator, start, header, required[0])
     count_columns = [column for column in header if re.search("(^|_)(tokens|count)(_|$)", column)]
-    order = functools.cache(lambda: _order_of(cells.get(required[0], "") for _, cells, _ in data()))
+
+    def dates() -> Iterator[str]:
+        return (cells.get(required[0], "")[:_LONGEST_CELL] for _, cells, _ in data())
+
+    order = functools.cache(lambda: _order_of(dates()))
+    timed = functools.cache(lambda: any(each.time() != time() for day in dates() for each in _moments(day)))
     try:
         for number, cells, has_extra in data():
             yield (
                 number,
-                Row(cells=cells, count_columns=count_columns, has_extra_cells=has_extra, days_come_first=order),
+                Row(
+                    cells=cells,
+                    count_columns=count_columns,
+                    has_extra_cells=has_extra,
+                    days_come_first=order,
+                    has_times=timed,
+                ),
             )
     except csv.Error:
         raise Invalid("invalid_log", "a quote is left open, and swallows the rows after it", "body") from None
@@ -189,5 +201,4 @@ def _moments(text: str) -> list[datetime]:
                 return []
         except (ValueError, OverflowError):
             return []
-    readings = [each if each.tzinfo else each.replace(tzinfo=UTC) for each in readings if 2022 < each.year < 2100]
-    return [each.replace(hour=12) if each.time() == time() and ":" not in text else each for each in readings]
+    return [each if each.tzinfo else each.replace(tzinfo=UTC) for each in readings if 2022 < each.year < 2100]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from loopcost.core.fields import Answer, FieldError
 from loopcost.core.limits import LOCAL_LIMITS, Limits
-from loopcost.core.money import ZERO, exact
+from loopcost.core.money import ZERO, exact, percent
 from loopcost.core.refusals import Invalid
 from loopcost.core.warnings import CostWarning
 from loopcost.costing.planned.volume import share
@@ -177,10 +177,14 @@ def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates
         *_check_sessions(logged),
         *_check_pace(logged_days, sample),
         *_check_users(users, logged_users, "How they differ widens the range"),
+        *_check_names(request, sample),
     ]
     notes = {
         FAR_AHEAD: sum(away[day] for day in to_come) > _NEAR_DAYS * len(to_come),
         USE_CHANGES: bool(to_come),
+        f"What is spent is that of all {logged_users:,} logged people. Only the other days are for {users:,}.": (
+            bool(spent) and users < logged_users
+        ),
         "Today counts with what it has cost so far.": away.get(rates.prices.today) == 0,
         "Each user or API key that the logs name counts as one person. If that is wrong, give --logged-users.": (
             bool(sample.people) and not request.logged_users
@@ -268,6 +272,15 @@ def _check_pace(logged_days: list[date], sample: Sample) -> Iterator[CostWarning
             "Some calls have no time, and count towards the logged days. If they ran on others, the pace is too high."
         )
         yield CostWarning(code="undated_calls", message=message)
+
+
+def _check_names(request: ForecastRequest, sample: Sample) -> Iterator[CostWarning]:
+    if request.users and not request.logged_users and sample.people and sample.unnamed_cost:
+        message = (
+            f"{percent(sample.unnamed_cost, sample.bill.cost)}% of the cost names no user, and is counted as the named "
+            "people's. If it is other people's, give --logged-users."
+        )
+        yield CostWarning(code="unnamed_users", message=message)
 
 
 def _check_users(users: int, logged_users: int, effect: str) -> Iterator[CostWarning]:

@@ -44,6 +44,7 @@ class Sample:
         self.by_day: defaultdict[date, Decimal] = defaultdict(Decimal)  # Only days that have priced calls.
         self.has_undated_calls = False
         self.people: set[str] = set()
+        self.unnamed_cost = ZERO  # Of the sessions that name no user.
         costing = request.costing(rates, at, _MOVE)
         for session in ledger.sessions():
             self._add(session, costing)
@@ -61,6 +62,7 @@ class Sample:
         self._kinds_of_call |= {(call.model, call.seller, call.service_tier): call for call in kinds}
         self.people |= {call.user for call in session.calls if call.user}
         self.by_session[session.name] += costed.cost
+        self.unnamed_cost += ZERO if any(call.user for call in session.calls) else costed.cost
         for batch in costed.priced:
             self.bill.add("logs", batch.model, batch.charges)
             if batch.group:
