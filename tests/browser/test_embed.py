@@ -115,7 +115,7 @@ def test_a_saving_is_that_of_the_prices(open_host, tmp_path, view):
     publisher.publish(with_cards(publisher.current(), {"acme.csv": sheet}), "publish")
     with serving(PriceServer(FolderStore(tmp_path))) as server:
         page = open_host(f'view="{view}" models="acme:cheaper,acme:equal" preset="claude-code"', server)
-        expect(page.locator(".references b")).to_have_text(["Saves 20%", "Costs the same"])
+        expect(page.locator(".references b")).to_have_text(["Saves 20%", "No saving"])
         expect(page.locator(".references").last).to_contain_text(page.locator("td.month").last.inner_text())
         expect(page.locator(".same-work")).to_contain_text("Every row does the same work")
 

@@ -34,7 +34,8 @@ function figures(screen: Screen, locale: Locale, answer: Estimate) {
     return t(phrase, { count: number(count), cost: locale.money(each, currency, digits) });
   };
   const { month_p10: low, month_p90: high, capped_percent: capped, uncapped_per_month: uncapped } = range ?? {};
-  const isCapped = capped && uncapped && Number(capped) > 0;
+  // A cap that only unusually large tasks reach does not move the mean, and its warning is then enough.
+  const isCapped = capped && uncapped && Number(capped) > 0 && uncapped !== month;
   const warnings = answer.warnings.filter(({ code }) => !(isCapped && code === "sessions_capped"));
   const model = typeof scenario.model === "string" ? calculator.titleOf(scenario.model) : "";
   const asOf = calculator.rowOf(calculator.model)?.as_of ?? answer.prices.as_of;
