@@ -21,7 +21,7 @@ from loopcost.costing.logged.tariffs import CallTariffs
 from loopcost.costing.logged.what_if import SUMS_UNCHANGED, WhatIf
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.selection import SelectedLogs
-from loopcost.operations.advice.moves import TRADE_OFFS, Move, context_moves, session_cache_moves, trim_moves
+from loopcost.operations.advice.moves import Move, context_moves, session_cache_moves, trade_off_of, trim_moves
 from loopcost.operations.advice.schema import Assumptions, Change
 from loopcost.operations.answers import PricesUsed
 from loopcost.operations.log_request import LogRequest
@@ -215,7 +215,7 @@ def _option(change: Change, trial: _Trial, base_cost: Decimal, said: list[CostWa
         change=change,
         combines=kinds,
         summary=" ".join(move.summary for move in trial.moves),
-        trade_off=" ".join(TRADE_OFFS[kind] for kind in (kinds if change == "combination" else [change])),
+        trade_off=trade_off_of(change, kinds),
         cost=trial.cost,
         expected_cost=trial.cost,
         saving=base_cost - trial.cost,

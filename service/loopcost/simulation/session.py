@@ -112,8 +112,8 @@ class Plan(Struct, frozen=True, cache_hash=True):
         if self.steps == self.steps_done:
             return Prompts(tokens=(), reusable=(), gaps=(), output=())
         gaps[0] = 0  # Whatever is warm is warm when the session starts.
-        if so_far:
-            gaps[so_far.steps] = self.idle_seconds
+        if so_far and so_far.idle_seconds is not None:
+            gaps[so_far.steps] = so_far.idle_seconds
         history = History(
             initial=self.initial,
             grown=self.grown(),

@@ -197,7 +197,7 @@ class StatusLineOutcomes(Outcomes):
 
 def simulated_calls(stream: Stream) -> int:
     """The work of simulating every outcome of a stream once, known before any of it is done."""
-    work, session = stream.work, stream.follows[0] if stream.follows else stream
+    work, session = stream.work, stream.leader
     plan = work.reads if isinstance(work, Updates) else work
     if not isinstance(plan, Plan):
         return WORK_OF_A_SIMULATION + WORK_OF_A_PRICE * (outcome_count(stream) - 1)
@@ -216,7 +216,7 @@ def longest_plan(stream: Stream) -> Plan | None:
 
 
 def outcome_count(stream: Stream) -> int:
-    return len(_weighted(stream.follows[0] if stream.follows else stream)[0])
+    return len(_weighted(stream.leader)[0])
 
 
 def _weighted(stream: Stream) -> tuple[Sequence[int], Sequence[int]]:

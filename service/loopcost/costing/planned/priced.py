@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import cached_property
 
 from loopcost.core.money import ZERO, percent
 from loopcost.core.warnings import CostWarning
@@ -104,6 +105,7 @@ class PricedStream:
         of_sizes = math.exp(self._size_spread**2) if self.stream.max_cost is None else 1
         return math.sqrt(max(of_steps * of_sizes - 1, 0))
 
+    @cached_property
     def capped_per_thousand(self) -> int:
         """It counts unlike sizes as the range does, so a cap at `p90` stops one session in ten."""
         outcomes, session = self._outcomes, self.stream.session
@@ -141,7 +143,7 @@ class PricedStream:
                 f"About {percent(max(outgrowing, 1), 1000)}% of {name} outgrow the window of {model}. {_UNFINISHED}"
             )
             yield CostWarning(code=RANGE_OVERFLOW, message=message, model=model)
-        if capped := self.capped_per_thousand():
+        if capped := self.capped_per_thousand:
             message = f"A cap stops {percent(capped, 1000)}% of {name} before their task is done."
             yield CostWarning(code=CAPPED, message=message, model=model)
 

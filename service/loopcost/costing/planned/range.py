@@ -55,8 +55,8 @@ def session_deciles(beside: Parts, mix: Sequence[Parts]) -> list[Decimal]:
 
 
 def capped_percent(beside: Parts, mix: Sequence[Parts]) -> str:
-    least = max((part.capped_per_thousand() for part in beside), default=0)
-    capped = sum(kind[0].stream.times * max(least, *(part.capped_per_thousand() for part in kind)) for kind in mix)
+    least = max((part.capped_per_thousand for part in beside), default=0)
+    capped = sum(kind[0].stream.times * max(least, *(part.capped_per_thousand for part in kind)) for kind in mix)
     return percent(capped if mix else least, 1000 * _sessions(mix))
 
 
@@ -77,7 +77,9 @@ def month_range(beside: Parts, mix: Sequence[Parts], month: Decimal, scenario: S
         mean = sum(whole for whole, _ in kinds) / _sessions(mix)
         luck += sum(count * (whole / count - mean) ** 2 for whole, count in kinds)
     measured = [
-        (shares[part] * _uncapped_share(part), presets()[name]) for part in shares if (name := _preset_of(part))
+        (shares[part] * _uncapped_share(part), presets()[name])
+        for part in shares
+        if (name := part.stream.leader.preset)
     ]
     habits = sum(weight * log_spread(preset.people_spread) for weight, preset in measured)
     doubt = sum(weight * log_spread(preset.doubt) for weight, preset in measured)
@@ -98,11 +100,7 @@ def _uncapped_share(part: PricedStream) -> float:
     """The share of its cost that a misjudged preset can move. Sessions that reach `max_cost` cost that anyway."""
     if part.stream.max_cost is None or not (cost := part.expected_cost):
         return 1
-    return max(1 - float(part.stream.max_cost / cost) * part.capped_per_thousand() / 1000, 0)
-
-
-def _preset_of(part: PricedStream) -> str | None:
-    return (part.stream.follows[0] if part.stream.follows else part.stream).preset
+    return max(1 - float(part.stream.max_cost / cost) * part.capped_per_thousand / 1000, 0)
 
 
 def _cost_at(parts: Parts, at: float) -> Decimal:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import groupby
 from typing import Any
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ from loopcost.costing.planned.lengths import Lengths
 from loopcost.costing.rates import RateResolver
 from loopcost.prices.cache_rules import TWELVE_HOURS
 from loopcost.prices.catalog import PriceSnapshot
+from loopcost.prices.charges import Charge, price_call
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.model_kinds import ASSUMED_WINDOW, UNKNOWN_MODEL, ModelKind, kind_of
 from loopcost.scenario.presets import is_presets_own, presets
@@ -40,6 +42,11 @@ class Stream(Struct, frozen=True, eq=False, kw_only=True):
     session: Session | None = None  # A session's own description, filled in.
     lengths: Lengths | None = None  # Where its steps are a range.
     follows: "tuple[Stream, StatusLine] | None" = None  # For a status line beside a session whose end is open.
+
+    @property
+    def leader(self) -> "Stream":
+        """The session that decides when it ends: the one that it follows, or else itself."""
+        return self.follows[0] if self.follows else self
 
     @property
     def preset(self) -> str | None:
@@ -130,6 +137,13 @@ class StreamCosting:
             longest_wait=_longest_wait(prompts, stream.cache) if stream.cache else 0,
             ignores_cache=stream.cache is None and repeats_a_prompt,
         )
+
+
+def charges_by_step(prompts: Prompts, calls: CallColumns, tariff: Tariff) -> Iterator[tuple[int, list[Charge]]]:
+    """The row of each step's own call, and the step's charges with those of any summary call before it."""
+    for _, group in groupby(range(len(prompts.steps)), prompts.steps.__getitem__):
+        rows = list(group)
+        yield rows[-1], [charge for row in rows for charge in price_call(calls.row(row), tariff)]
 
 
 def _longest_wait(prompts: Prompts, cache: Cache) -> int:

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact, saving_percent
 from loopcost.core.warnings import CostWarning, distinct
+from loopcost.core.words import listed
 from loopcost.costing.planned.quote import Quote, quote
 from loopcost.costing.planned.streams import StreamCosting
 from loopcost.operations.advice.agents import AdvisedAgent, agents_of, with_agents
 from loopcost.operations.advice.compact_now import with_payback
-from loopcost.operations.advice.moves import TRADE_OFFS, Move, compact_now_moves
+from loopcost.operations.advice.moves import Move, compact_now_moves, trade_off_of
 from loopcost.operations.advice.schema import Advice, AdviceRequest, Assumptions, Change, Option
 from loopcost.operations.advice.search import AgentSearch, Trial, moved
 from loopcost.operations.answers import PricesUsed
@@ -106,7 +107,7 @@ def _option(change: Change, trials: list[Trial], base: Quote, agents: int) -> Op
         change=change,
         combines=kinds,
         summary=_summary(by_agent, agents),
-        trade_off=" ".join(TRADE_OFFS[kind] for kind in (kinds if change == "combination" else [change])),
+        trade_off=trade_off_of(change, kinds),
         cost=changed.cost,
         expected_cost=changed.expected_cost,
         per_day=changed.per_day,
@@ -179,4 +180,4 @@ def _summary(by_agent: dict[AdvisedAgent, tuple[Move, ...]], agents: int) -> str
 def _listed(names: list[str]) -> str:
     if len(names) > _LISTED_AGENTS:
         names = [*names[: _LISTED_AGENTS - 1], f"{len(names) - _LISTED_AGENTS + 1} others"]
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    return listed(names)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import accumulate, count, groupby
+from itertools import accumulate, count
 
 from msgspec.structs import replace
 
 from loopcost.core.currencies import for_people
 from loopcost.costing.planned.quote import Quote
-from loopcost.costing.planned.streams import Stream
+from loopcost.costing.planned.streams import Stream, charges_by_step
 from loopcost.operations.advice.schema import Option
 from loopcost.prices.charges import price_call, total
 from loopcost.scenario.schema import MAX_SECONDS, MAX_STEPS
@@ -48,6 +48,5 @@ def _timing(quoted: Quote, stream: Stream, plan: Plan) -> str:
 
 def _step_costs(quoted: Quote, stream: Stream, plan: Plan) -> Iterator[Decimal]:
     costing, tariff = quoted.workload.costing, stream.tariff or quoted.tariff
-    calls, steps = costing.calls(stream, plan, tariff), costing.prompts(plan).steps
-    for _, rows in groupby(range(len(steps)), steps.__getitem__):
-        yield total(charge for row in rows for charge in price_call(calls.row(row), tariff))
+    steps = charges_by_step(costing.prompts(plan), costing.calls(stream, plan, tariff), tariff)
+    return (total(charges) for _, charges in steps)

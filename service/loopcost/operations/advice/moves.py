@@ -66,6 +66,10 @@ class Move(Struct, frozen=True, kw_only=True, eq=False):
         return work
 
 
+def trade_off_of(change: Change, combines: list[Change]) -> str:
+    return " ".join(TRADE_OFFS[kind] for kind in (combines if change == "combination" else [change]))
+
+
 def context_moves(plans: list[Plan], assume: Assumptions) -> Iterator[Move]:
     """Each strategy at a few sizes. A size that no session reaches changes nothing, and is left out."""
     if not plans:

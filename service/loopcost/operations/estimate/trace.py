@@ -1,15 +1,15 @@
 """A session's cost, step by step, from the same calls and the same pricing as its total."""
 
 from decimal import Decimal
-from itertools import groupby
 
 from loopcost.core.limits import Limits
 from loopcost.core.meters import CallColumns
 from loopcost.core.money import ZERO, plain
 from loopcost.core.refusals import TooLarge
 from loopcost.costing.bill import TOKEN_METERS, TokensByMeter
+from loopcost.costing.planned.streams import charges_by_step
 from loopcost.operations.estimate.schema import CostByMeter, Step
-from loopcost.prices.charges import Charge, price_call, total
+from loopcost.prices.charges import Charge, total
 from loopcost.prices.tariff import Tariff
 from loopcost.simulation.prompts import Prompts
 
@@ -21,19 +21,16 @@ def trace(prompts: Prompts, calls: CallColumns, tariff: Tariff, whole: list[Char
     steps = []
     so_far = ZERO
     by_meter: dict[str, Decimal] = dict.fromkeys(TOKEN_METERS, ZERO)
-    for step, group in groupby(range(len(prompts.steps)), prompts.steps.__getitem__):
-        rows = list(group)
-        charges = [charge for row in rows for charge in price_call(calls.row(row), tariff)]
+    for row, charges in charges_by_step(prompts, calls, tariff):
         for charge in charges:
             by_meter[charge.meter.line] = by_meter.get(charge.meter.line, ZERO) + charge.cost
         cost, tokens = total(charges), TokensByMeter.of(charges)
         so_far += cost
-        own_prompt = prompts.tokens[rows[-1]]
         steps.append(
             Step(
-                step=step,
+                step=prompts.steps[row],
                 input_tokens=tokens.prompt,
-                prompt_tokens=own_prompt,
+                prompt_tokens=prompts.tokens[row],
                 cost=cost,
                 cumulative_cost=so_far,
                 tokens=tokens,
