@@ -1,6 +1,6 @@
 """The one place where the API is wired together, and what every request gets, matched by a route or not."""
 
-import os
+import random
 import sys
 import time
 from collections.abc import Awaitable, Callable, MutableMapping, Sequence
@@ -131,7 +131,7 @@ class Edge:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         started, method = time.perf_counter(), scope["method"]
-        request_id = str(getattr(scope.get("aws.context"), "aws_request_id", None) or os.urandom(12).hex())
+        request_id = str(getattr(scope.get("aws.context"), "aws_request_id", None) or random.randbytes(12).hex())
         extra = [*_ALWAYS, *self._cors(scope), (b"x-request-id", request_id.encode())]
         if method == "OPTIONS":
             extra += _PREFLIGHT

@@ -162,20 +162,23 @@ class Usage(_Counts, frozen=True):
 class CallColumns(Struct, frozen=True):
     """Many calls, a column for each count, so that summing them needs no loop in Python.
 
-    An empty cache column is all zeros. `repeats` is how often each row is sent: once, if it is empty.
+    What `cache_read` and `uncached` leave of a prompt goes on `rest_meter`. Either is all zeros if it is empty, as
+    `uncached` nearly always is. `repeats` is how often each row is sent: once, if it is empty.
     """
 
     prompt: Sequence[int]
     output: Sequence[int]
     cache_read: Sequence[int] = ()
-    cache_write: Sequence[int] = ()
+    uncached: Sequence[int] = ()  # Plain input, where the rest is written to a cache.
     repeats: Sequence[int] = ()
-    write_meter: str = "cache_write"
+    rest_meter: str = "input"
+
+    @property
+    def columns(self) -> Sequence[Sequence[int]]:
+        return self.prompt, self.output, self.cache_read, self.uncached
 
     def row(self, index: int) -> Usage:
-        read = self.cache_read[index] if self.cache_read else 0
-        written = self.cache_write[index] if self.cache_write else 0
-        return self._usage(self.prompt[index], self.output[index], read, written, 1)
+        return self._usage(*(column[index] if column else 0 for column in self.columns))
 
     def by_tier(self, thresholds: Sequence[int]) -> list[Usage]:
         """Sum the calls of each long-context tier, up to the highest that any call reaches."""
@@ -193,16 +196,16 @@ class CallColumns(Struct, frozen=True):
         return [self._usage(*sums) for sums in own]
 
     def _sum(self, chosen: Sequence[bool] | None) -> list[int]:
-        columns: Sequence[Iterable[int]] = (self.prompt, self.output, self.cache_read, self.cache_write)
+        columns: Sequence[Iterable[int]] = self.columns
         if self.repeats:
             columns = [map(mul, column, self.repeats) for column in columns]
         if chosen is None:
             return [*map(sum, columns), sum(self.repeats) or len(self.prompt)]
         return [sum(compress(column, chosen)) for column in (*columns, self.repeats or chosen)]
 
-    def _usage(self, prompt: int, output: int, read: int, written: int, requests: int) -> Usage:
-        sent = prompt - read - written
-        return Usage(input=sent, cache_read=read, output=output, requests=requests, **{self.write_meter: written})
+    def _usage(self, prompt: int, output: int, read: int, uncached: int, requests: int = 1) -> Usage:
+        counts = {"input": uncached, self.rest_meter: prompt - read - uncached}
+        return Usage(cache_read=read, output=output, requests=requests, **counts)
 
 
 class RunningTotals:
@@ -226,8 +229,7 @@ class RunningTotals:
         return self._calls.tiers(reaching)
 
     def _sums(self, times: Sequence[int]) -> list[Sequence[int]]:
-        columns = (self._calls.prompt, self._calls.output, self._calls.cache_read, self._calls.cache_write)
-        return [_running(map(mul, column, times) if times else column) for column in columns]
+        return [_running(map(mul, column, times) if times else column) for column in self._calls.columns]
 
     def _at(self, sums: Sequence[int], ends: Sequence[int]) -> Iterable[int]:
         if not (repeats := self._calls.repeats):

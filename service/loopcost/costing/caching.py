@@ -24,13 +24,14 @@ def cache_policy(cache: Cache | None, tariff: Tariff, field: str) -> CachePolicy
         block_tokens=rule.block_tokens,
         ttl_seconds=ttl,
         hit_rate=EVERY_HIT if cache.hit_rate is None else cache.hit_rate,
-        writes_charged=rule.writes != "free",
         write_meter=_write_meter(ttl, rule, tariff.rates[0]),
     )
 
 
 def _write_meter(ttl: int, rule: CacheRule, rates: Rates) -> str:
     """A longer lifetime is billed apart where the seller prices it."""
+    if rule.writes == "free":
+        return "input"
     meter = _BY_LIFETIME.get(ttl) if rule.writes == "by_lifetime" or ttl in rule.lifetimes[1:] else None
     return meter.name if meter and getattr(rates, meter.rate) is not None else "cache_write"
 

@@ -75,11 +75,7 @@ def check_calls(tariff: Tariff, calls: Footprint) -> Iterator[CostWarning]:
 
 def fits(tariff: Tariff, prompt_tokens: int) -> bool | None:
     """Whether the model takes a prompt of this size. None if its limit is not known."""
-    return None if (limit := window_of(tariff)) is None else prompt_tokens <= limit
-
-
-def window_of(tariff: Tariff) -> int | None:
-    return tariff.model.input_limit if tariff.model else None
+    return None if tariff.window is None else prompt_tokens <= tariff.window
 
 
 def _check_limits(tariff: Tariff, calls: Footprint) -> Iterator[CostWarning]:
@@ -94,8 +90,7 @@ def _check_limits(tariff: Tariff, calls: Footprint) -> Iterator[CostWarning]:
             prompt, step = next((tokens, step) for tokens, step in rows if not fits(tariff, tokens))
             where = f"Step {step} of {calls.name}"
         message = (
-            f"{where} sends {prompt:,} tokens, and {tariff.id} takes {tariff.model.input_limit:,}. "
-            "It is priced as if it fitted."
+            f"{where} sends {prompt:,} tokens, and {tariff.id} takes {tariff.window:,}. It is priced as if it fitted."
         )
         yield CostWarning(code=OVERFLOW, message=message, model=tariff.id, step=step)
     if does_fit is None and prompt > LARGE_PROMPT:

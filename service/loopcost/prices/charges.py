@@ -1,4 +1,4 @@
-"""The one pricing function. Every amount that loopcost reports is a sum of its charges."""
+"""The one pricing function. Every amount that loopcost reports is a sum of its charges. Use it inside `money.exact`."""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -12,6 +12,7 @@ from loopcost.core.refusals import Unpriceable
 from loopcost.prices.tariff import Tariff
 
 _rates_of = attrgetter(*(meter.rate for meter in METERS))
+_COST, _LIST_COST = attrgetter("cost"), attrgetter("list_cost")
 _SHARE_OF_A_RATE = [EXACT.divide(1, meter.per) for meter in METERS]
 _ROWS_OF_LINE = {meter.line: [row for row, other in enumerate(METERS) if other.line == meter.line] for meter in METERS}
 _LAST_FIRST = range(len(METERS) - 1, -1, -1)  # So that a stand-in is priced after whatever it stands in for.
@@ -35,9 +36,9 @@ def price(usage: Usage, tariff: Tariff, tier: int) -> list[Charge]:
             continue
         meter, rate = METERS[row], rates[row]
         if rate is not None:
-            units = EXACT.multiply(_SHARE_OF_A_RATE[row], quantity)
-            cost = EXACT.multiply(rate, units)
-            at_list = EXACT.multiply(listed[row], units) if listed else cost
+            units = _SHARE_OF_A_RATE[row] * quantity
+            cost = rate * units
+            at_list = listed[row] * units if listed else cost
             charges.append(Charge(meter=meter, quantity=quantity, price=rate, cost=cost, list_cost=at_list))
         elif meter.stand_in != NO_FEE:
             quantities[_stand_in(meter, rates, tariff.id)] += quantity
@@ -61,14 +62,8 @@ def price_call(call: Usage, tariff: Tariff) -> list[Charge]:
 
 
 def total(charges: Iterable[Charge]) -> Decimal:
-    cost = ZERO
-    for charge in charges:
-        cost = EXACT.add(cost, charge.cost)
-    return cost
+    return sum(map(_COST, charges), ZERO)
 
 
 def list_total(charges: Iterable[Charge]) -> Decimal:
-    cost = ZERO
-    for charge in charges:
-        cost = EXACT.add(cost, charge.list_cost)
-    return cost
+    return sum(map(_LIST_COST, charges), ZERO)

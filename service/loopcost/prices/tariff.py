@@ -22,6 +22,7 @@ class Tariff(Struct, frozen=True, eq=False, gc=False):
     thresholds: tuple[int, ...]
     rates: tuple[Rates, ...]  # The base rates, then those above each threshold.
     cache: CacheRule | None  # None without a price for cache reads.
+    window: int | None = None  # The largest prompt that its model takes, if that is known.
     warnings: tuple[CostWarning, ...] = ()
     list_rates: tuple[Rates, ...] | None = None  # With a customer's terms in `rates`, the rates without them.
 
@@ -123,6 +124,7 @@ class Listing:
             thresholds=tuple(tier.above_tokens for tier in tiers),
             rates=(prices.rates, *(tier.rates for tier in tiers)),
             cache=None if prices.rates.cache_read_per_mtok is None else _cache_of(self.model, prices.rates),
+            window=self.model.input_limit,
             warnings=warnings,
         )
 

@@ -20,7 +20,7 @@ PRESETS_FILE = Path(__file__).with_suffix(".json")
 _T = TypeVar("_T", Session, Cache)
 
 
-class Preset(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Preset(Struct, frozen=True, kw_only=True, omit_defaults=True, eq=False):
     agent: Session  # What holds on any model.
     families: dict[str, Session]  # The rest, by `ModelKind.family`: always the reply and the reasoning.
     hit_rates: dict[str, Decimal]  # By `ModelKind.cache`.
@@ -30,6 +30,7 @@ class Preset(Struct, frozen=True, kw_only=True, omit_defaults=True):
     people_spread: Decimal | None = None
     doubt: Decimal | None = None
 
+    @functools.lru_cache(maxsize=1024)  # noqa: B019 - Presets live as long as the process.
     def on(self, kind: ModelKind | None) -> Session:
         """Without a model, what depends on one is left open."""
         if kind is None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from operator import sub
 
 from msgspec import Struct
 
@@ -27,8 +26,7 @@ class CachePolicy(Struct, frozen=True, gc=False):
     block_tokens: int
     ttl_seconds: int
     hit_rate: Decimal
-    writes_charged: bool
-    write_meter: str
+    write_meter: str  # `input`, where writing to the cache costs nothing extra.
 
 
 def meter(prompts: Prompts, policy: CachePolicy | None) -> CallColumns:
@@ -45,16 +43,14 @@ def meter(prompts: Prompts, policy: CachePolicy | None) -> CallColumns:
             (prefix - prefix % block) * hits // out_of if prefix >= minimum and gap <= ttl else 0
             for prefix, gap in prefixes
         ]
-    written = []
-    if policy.writes_charged:
-        written = list(map(sub, prompts.tokens, read))
-        if min(prompts.tokens, default=0) < minimum:
-            written = [rest if size >= minimum else 0 for size, rest in zip(prompts.tokens, written, strict=True)]
+    too_short = []
+    if policy.write_meter != "input" and min(prompts.tokens, default=0) < minimum:
+        too_short = [size - hit if size < minimum else 0 for size, hit in zip(prompts.tokens, read, strict=True)]
     return CallColumns(
         prompt=prompts.tokens,
         output=prompts.output,
         cache_read=read,
-        cache_write=written,
+        uncached=too_short,
         repeats=prompts.repeats,
-        write_meter=policy.write_meter,
+        rest_meter=policy.write_meter,
     )

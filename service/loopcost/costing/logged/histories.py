@@ -63,9 +63,9 @@ def _history(table: CallTable, usual: Cache | None, tariffs: CallTariffs) -> Log
     if policy:
         if own and policy.ttl_seconds > HOUR:
             prompts = _with_evictions(prompts, table.columns["cache_read"], policy.ttl_seconds)
-        metered = meter(prompts, policy)
-        on_offer = metered.cache_read
-        if own and shown is None and any(metered.cache_write):  # A cache would have shown in the log.
+        on_offer = meter(prompts, policy).cache_read
+        writes = policy.write_meter != "input" and max(prompts.tokens) >= policy.minimum_tokens
+        if own and shown is None and writes:  # A cache would have shown in the log.
             cache, policy, on_offer = None, None, none
     return LoggedHistory(
         table=table,

@@ -135,7 +135,7 @@ def _kind_of_cache(tariff: Tariff | None) -> tuple[str, int] | None:
 def _with_misses(history: LoggedHistory, own: CachePolicy, prompts: Prompts, policy: CachePolicy) -> CallColumns:
     """Each call reads the share of what is on offer that it read under `own`, and leaves as many tokens uncached."""
     columns = history.table.columns
-    on_offer = meter(prompts, replace(policy, writes_charged=False)).cache_read
+    on_offer = meter(prompts, policy).cache_read
     logged = (history.on_offer, columns["cache_read"], columns["input"], history.prompts.tokens)
     offered, were_read, uncached, sent = (at_steps(column, prompts.steps) for column in logged)
     hits, out_of = history.hit_rate.as_integer_ratio()
@@ -146,27 +146,28 @@ def _with_misses(history: LoggedHistory, own: CachePolicy, prompts: Prompts, pol
         for now, then, read, prefix in zip(on_offer, offered, were_read, prompts.reusable, strict=True)
     ]
     reads = [read if read < size else size for read, size in zip(shares, prompts.tokens, strict=True)]
-    written = []
-    if policy.writes_charged:
+    unwritten = []
+    if policy.write_meter != "input":
         if min(sent) < own.minimum_tokens:  # Those could not have been written, and now may be.
             uncached = [left if size >= own.minimum_tokens else 0 for left, size in zip(uncached, sent, strict=True)]
         rows, least = zip(prompts.tokens, reads, uncached, strict=True), policy.minimum_tokens
-        written = [size - read - left if size >= least and size > read + left else 0 for size, read, left in rows]
+        unwritten = [left if size >= least and size > read + left else size - read for size, read, left in rows]
     return CallColumns(
         prompt=prompts.tokens,
         output=prompts.output,
         cache_read=reads,
-        cache_write=written,
-        write_meter=policy.write_meter,
+        uncached=unwritten,
+        rest_meter=policy.write_meter,
     )
 
 
 def _as_table(metered: CallColumns, steps: Sequence[int], logged: CallTable) -> CallTable:
     """Each call keeps the time, the tier and the region of its step. A summary call is one request, with no fee."""
-    counts: dict[str, Sequence[int]] = {"input": metered.prompt, "output": metered.output}
-    for name, cached in (("cache_read", metered.cache_read), (metered.write_meter, metered.cache_write)):
-        if cached:
-            counts[name], counts["input"] = cached, list(map(sub, counts["input"], cached))
+    rest = metered.prompt
+    for part in filter(None, (metered.cache_read, metered.uncached)):
+        rest = list(map(sub, rest, part))
+    counts = {"input": metered.uncached or [0] * len(rest), "cache_read": metered.cache_read, "output": metered.output}
+    counts[metered.rest_meter] = rest
     for name in (row.name for row in METERS if not row.in_prompt and row.name != "output"):
         counts[name] = column = at_steps(logged.columns[name], steps)
         if name != "requests" and len(steps) > len(logged.calls) and any(column):

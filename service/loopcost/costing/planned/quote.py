@@ -15,7 +15,7 @@ from loopcost.core.money import ZERO
 from loopcost.core.warnings import CostWarning, distinct
 from loopcost.costing.bill import Bill, Line
 from loopcost.costing.caching import lifetime
-from loopcost.costing.checks import Footprint, check_calls, fits, merged, window_of
+from loopcost.costing.checks import Footprint, check_calls, fits, merged
 from loopcost.costing.planned.lengths import WHOLE_WEIGHT
 from loopcost.costing.planned.outcomes import Outcomes, SessionOutcomes, StatusLineOutcomes
 from loopcost.costing.planned.priced import MEDIAN, PricedStream
@@ -23,7 +23,7 @@ from loopcost.costing.planned.range import Range, capped_percent, month_range, s
 from loopcost.costing.planned.streams import Stream, StreamCosting, check_plan, check_preset
 from loopcost.costing.planned.volume import at_volume, check_volume, sessions_in_a_run, share
 from loopcost.costing.planned.workload import Workload
-from loopcost.prices.charges import Charge, list_total, price_tiers, total
+from loopcost.prices.charges import list_total, price_tiers, total
 from loopcost.prices.table import Rates
 from loopcost.prices.tariff import Tariff
 from loopcost.scenario.schema import Scenario
@@ -40,8 +40,8 @@ class _Tokens:
     ) -> None:
         self._costing, self._summed_streams, self._tariff, self._window = costing, summed_streams, tariff, window
         self._outcomes: dict[Stream, Outcomes] = {}
-        self._charges: dict[object, list[Charge]] = {}
-        self._costs: dict[tuple[Rates, ...], Decimal] = {}
+        self._costs: dict[tuple[Rates, ...], Decimal] = {}  # Many sellers have the same rates.
+        self._expected_costs: dict[tuple[Rates, ...], Decimal] = {}
 
     def outcomes(self, stream: Stream) -> Outcomes:
         if (outcomes := self._outcomes.get(stream)) is None:
@@ -49,22 +49,25 @@ class _Tokens:
             if stream.follows and isinstance(session := self.outcomes(stream.follows[0]), SessionOutcomes):
                 outcomes = StatusLineOutcomes(stream, self._costing, tariff, session)
             elif stream.has_open_end:
-                window = window_of(stream.tariff) if stream.tariff else self._window
+                window = stream.tariff.window if stream.tariff else self._window
                 outcomes = SessionOutcomes(stream, self._costing, tariff, window)
             else:
                 outcomes = Outcomes(stream, self._costing, tariff)
             self._outcomes[stream] = outcomes
         return outcomes
 
-    def charges(self, tariff: Tariff) -> list[Charge]:
-        """Those of the median outcomes. Many sellers have the same rates."""
-        if (charges := self._charges.get(rates := (tariff.rates, tariff.list_rates))) is None:
-            charges = self._charges[rates] = price_tiers(self._median, tariff)
-        return charges
+    def cost(self, tariff: Tariff) -> Decimal:
+        """That of the median outcomes."""
+        if (cost := self._costs.get(tariff.rates)) is None:
+            cost = self._costs[tariff.rates] = total(price_tiers(self._median, tariff))
+        return cost
+
+    def list_cost(self, tariff: Tariff) -> Decimal:
+        return list_total(price_tiers(self._median, tariff)) if tariff.list_rates else self.cost(tariff)
 
     def expected_cost(self, tariff: Tariff) -> Decimal:
-        if (cost := self._costs.get(tariff.rates)) is None:
-            cost = self._costs[tariff.rates] = total(price_tiers(self._weighted, tariff)) / WHOLE_WEIGHT
+        if (cost := self._expected_costs.get(tariff.rates)) is None:
+            cost = self._expected_costs[tariff.rates] = total(price_tiers(self._weighted, tariff)) / WHOLE_WEIGHT
         return cost
 
     @cached_property
@@ -105,13 +108,13 @@ class Quotes:
         if (tokens := self._tokens.get(billing)) is None:
             for cache, field in self._caches.values():  # Refuse before any of the summing, which would be wasted.
                 lifetime(cache, tariff, field)
-            tokens = _Tokens(self.workload.costing, self.on_model, tariff, window or window_of(tariff))
+            tokens = _Tokens(self.workload.costing, self.on_model, tariff, window or tariff.window)
             self._tokens[billing] = tokens
         return Quote(self, tokens, tariff)
 
     def billing(self, tariff: Tariff, window: int | None = None) -> tuple[object, ...]:
         """Models that have the same are billed for the same tokens, unless a `max_cost` stops them apart."""
-        return bool(self._caches) and tariff.cache, tariff.thresholds, self.has_range and (window or window_of(tariff))
+        return bool(self._caches) and tariff.cache, tariff.thresholds, self.has_range and (window or tariff.window)
 
     @cached_property
     def fixed(self) -> dict[Stream, PricedStream]:
@@ -165,11 +168,11 @@ class Quote:
 
     @property
     def cost(self) -> Decimal:
-        return total(self._tokens.charges(self.tariff)) + self._on_other_models(_COST)
+        return self._tokens.cost(self.tariff) + self._on_other_models(_COST)
 
     @property
     def list_cost(self) -> Decimal:
-        return list_total(self._tokens.charges(self.tariff)) + self._on_other_models(_LIST_COST)
+        return self._tokens.list_cost(self.tariff) + self._on_other_models(_LIST_COST)
 
     @property
     def expected_cost(self) -> Decimal:

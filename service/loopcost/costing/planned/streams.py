@@ -87,10 +87,16 @@ class StreamCosting:
                 prompt=[work.input_tokens],
                 output=[work.output_tokens],
                 cache_read=[work.cache_read_tokens],
-                cache_write=[work.cache_write_tokens],
+                uncached=[work.input_tokens - work.cache_read_tokens - work.cache_write_tokens],
                 repeats=[work.count],
+                rest_meter="cache_write",
             )
-        return meter(self.prompts(work), cache_policy(stream.cache, tariff, stream.field))
+        key = (work, policy := cache_policy(stream.cache, tariff, stream.field))
+        calls: CallColumns | None = self._known.get(key)
+        if calls is None:  # Many sellers' cache rules come to the same policy.
+            calls = meter(self.prompts(work), policy)
+            self._remember(key, calls, len(calls.prompt))
+        return calls
 
     def totals(self, stream: Stream, work: Plan | Updates, tariff: Tariff) -> RunningTotals:
         key = (work, stream.cache, tariff.cache, tariff.thresholds)
@@ -154,7 +160,7 @@ def _longest_wait(prompts: Prompts, cache: Cache) -> int:
 def model_kind(tariff: Tariff, largest_window: int | None = None) -> ModelKind:
     if (model := tariff.model) is None:
         return UNKNOWN_MODEL
-    window = model.input_limit or ASSUMED_WINDOW
+    window = tariff.window or ASSUMED_WINDOW
     return kind_of(model.provider, model.name, model.reasons, min(window, largest_window or window))
 
 

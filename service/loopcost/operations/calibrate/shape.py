@@ -193,8 +193,7 @@ def _policy(cache: Cache, minimum_tokens: int) -> CachePolicy:
         block_tokens=1,
         ttl_seconds=cache.ttl_seconds or _LIFETIMES[0],
         hit_rate=cache.hit_rate or ZERO,
-        writes_charged=False,
-        write_meter="cache_write",
+        write_meter="input",
     )
 
 

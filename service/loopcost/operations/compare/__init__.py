@@ -9,7 +9,7 @@ from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import exact, saving_percent
 from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning, distinct
-from loopcost.costing.checks import CACHE_NOT_MODELLED, EQUAL_TOKENS, WINDOW_UNKNOWN, window_of
+from loopcost.costing.checks import CACHE_NOT_MODELLED, EQUAL_TOKENS, WINDOW_UNKNOWN
 from loopcost.costing.planned.outcomes import WORK_OF_A_PRICE, outcome_count
 from loopcost.costing.planned.priced import CAPPED, RANGE_OVERFLOW
 from loopcost.costing.planned.quote import Quote, Quotes
@@ -153,7 +153,7 @@ class _Table:
         """A model that does the work of another, `like`, does it within the smaller of their windows."""
         like, window = self._first or like, None
         if like:
-            window = min(filter(None, map(window_of, (tariff, like))), default=None)
+            window = min(filter(None, (tariff.window, like.window)), default=None)
         if not self._has_preset:
             return self._plain, window
         if (quotes := self._by_kind.get(kind := model_kind(like or tariff, window))) is None:

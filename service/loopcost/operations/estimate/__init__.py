@@ -86,7 +86,7 @@ def _session(stream: Stream | None, quoted: Quote, trace_limits: Limits | None) 
         transcript_tokens=plan.transcript_tokens,
         reread_factor=ratio(sent, final),
         context_window=model.context_window if model else None,
-        context_fits=ratio(model.input_limit, final) if model and model.input_limit and final else None,
+        context_fits=ratio(tariff.window, final) if tariff.window and final else None,
         steps=steps,
     )
 
