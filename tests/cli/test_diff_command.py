@@ -43,7 +43,20 @@ def test_a_gate_that_fails_on_a_cheaper_run_says_why(diff, cli, tmp_path):
     old, new = ({"model": "claude-haiku-4-5", "session": session | {"added_tokens_per_step": n}} for n in (2000, 8000))
     assert diff(old, new)[1]["change"].startswith("-")
     printed = cli("diff", tmp_path / "old.json", tmp_path / "new.json", "--fail-above", 10).stdout
-    assert "FAILED: sessions outgrow the context window sooner" in printed
+    assert "FAILED: sessions reach the context window or max_cost sooner" in printed
+
+
+@pytest.mark.parametrize(
+    ("session", "status"),
+    [
+        (SESSION | {"max_cost": "1.5"}, 3),  # Uncached, $1.50 buys 19 of the 50 steps.
+        (SESSION | {"max_cost": "1.55"}, 3),
+        (CACHED | {"initial_tokens": 100_000, "max_cost": "0.4"}, 0),  # A lower cap is a choice to do less.
+    ],
+)
+def test_a_cap_on_cost_does_not_hide_dearer_steps(diff, session, status):
+    old = OLD | {"session": CACHED | {"max_cost": "1.5"}}
+    assert diff(old, OLD | {"session": session}, "--fail-above", 10)[0] == status
 
 
 def test_a_larger_volume_fails_the_gate_though_a_run_costs_the_same(diff):

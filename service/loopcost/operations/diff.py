@@ -87,13 +87,8 @@ def diff(request: DiffRequest, prices: PriceSnapshot, limits: Limits = LOCAL_LIM
     months = None if old.per_month is None or new.per_month is None else (old.per_month, new.per_month)
     checked = [(old.expected_cost, new.expected_cost), *([months] if months else [])]
     steps = _cost_per_step(old), _cost_per_step(new)
-    if (
-        steps[0]
-        and steps[1]
-        and any(part.some_end_at_window for part in new.parts)
-        and new.expected_steps < old.expected_steps
-    ):
-        checked.append((steps[0], steps[1]))  # Sessions that outgrow the window sooner cost less, and are no saving.
+    if steps[0] and steps[1] and _is_stopped_sooner(old, new):
+        checked.append((steps[0], steps[1]))
     limit, used = request.fail_above, PricesUsed.by(rates, [*old.tariffs, *new.tariffs])
     return Diff(
         currency=rates.currency,
@@ -129,6 +124,14 @@ def _quote(scenario: Scenario, side: str, request: DiffRequest, prices: PriceSna
         field = f"{side}.{refusal.field}" if refusal.field else side
         raise type(refusal)(refusal.code, refusal.detail, field, refusal.suggestions) from None
     return quoted
+
+
+def _is_stopped_sooner(old: Quote, new: Quote) -> bool:
+    """The window, or a `max_cost` that was not lowered, hides dearer steps by letting fewer of them run."""
+    caps = {part.stream.field: part.stream.max_cost for part in old.parts if part.stream.max_cost}
+    kept = (p for p in new.parts if p.stream.field in caps and (p.stream.max_cost or 0) >= caps[p.stream.field])
+    is_stopped = any(part.some_end_at_window for part in new.parts) or any(part.capped_per_thousand for part in kept)
+    return is_stopped and new.expected_steps < old.expected_steps
 
 
 def _cost_per_step(quoted: Quote) -> Decimal | None:
