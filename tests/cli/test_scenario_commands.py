@@ -179,3 +179,19 @@ def test_the_csv_ranks_and_counts_months_by_the_expected_cost(cli):
     assert costs == sorted(costs)
     assert [Decimal(row["per_month"]) for row in rows] == [100 * cost for cost in costs]
     assert all(Decimal(row["month_p10"]) < Decimal(row["per_month"]) < Decimal(row["month_p90"]) for row in rows)
+
+
+UNDER_WAY = ["--steps", 100, "--steps-so-far", 60, "--prompt-tokens", 140_000]
+
+
+@pytest.mark.parametrize(
+    ("flags", "first_line"),
+    [
+        (["steps", "--budget", "2.688", *UNDER_WAY], "100 steps fit in all, which is 40 more, at $2.69."),
+        (["steps", "--budget", "0.01", *UNDER_WAY], "$0.01 is too little: one step costs $0.0555."),
+        (["users", "--budget", 100], "2 users fit, each with 1 session a day, at $87.92 a month."),
+        (["per_month", "--budget", 100, "--users", 10], "6 runs a month fit for each of 10 users, at $87.92 a month."),
+    ],
+)
+def test_a_budget_says_what_it_counts(cli, flags, first_line):
+    assert cli("budget", "--model", SONNET, *FLAGS, "--cache", "--solve-for", *flags).stdout.startswith(first_line)

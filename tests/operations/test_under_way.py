@@ -122,6 +122,11 @@ def test_a_budget_counts_steps_from_the_start_and_money_from_now():
     assert (nothing["value"], nothing["cost"], "budget_too_small" in codes(nothing)) == (60, "0", True)
 
 
+def test_no_step_fits_where_the_subagents_alone_pass_the_budget():
+    answer = ask("budget", model=SONNET, session=LONG, subagents=[{"session": CACHED}], budget=1, solve_for="steps")
+    assert (answer["value"], answer["cost"], answer["scenario"]) == (0, "0", None)
+
+
 def test_a_budget_stops_at_a_cap():
     answer = ask("budget", model=SONNET, session=CACHED | {"max_steps": 50}, budget=100, solve_for="steps")
     assert (answer["value"], answer["cost"], "limit_reached" in codes(answer)) == (50, "1.46535", True)

@@ -6,12 +6,14 @@ from typing import IO, Any, get_args
 import click
 
 from loopcost import local
+from loopcost.cli.estimate import for_each_user, frequency_of
 from loopcost.cli.options import GroupedCommand, json_option, under
 from loopcost.cli.scenario_input import FILE_HELP, amount_of, model_option, request_document, scenario_options
 from loopcost.cli.terminal import print_footer, print_json, say
 from loopcost.core.currencies import for_people
 from loopcost.operations.budget import Budget, SolveFor
 from loopcost.operations.registry import BUDGET
+from loopcost.scenario.schema import Scenario, Volume
 
 
 @click.command(cls=GroupedCommand, epilog=FILE_HELP)
@@ -37,17 +39,31 @@ _NOUNS = {
 
 
 def print_budget(answer: Budget) -> None:
-    money = partial(for_people, currency=answer.currency)
+    money, scenario = partial(for_people, currency=answer.currency), answer.scenario
     period = "" if answer.solve_for == "steps" else " a month"
     average = "" if answer.value_at_mean is None else " on average"
-    say(f"{_fit(answer.value, answer.solve_for)}, at {money(answer.cost)}{period}{average}.")
-    if answer.next_cost is not None:
-        say(f"One more makes it {money(answer.next_cost)}{period}.")
+    too_small = [warning for warning in answer.warnings if warning.code == "budget_too_small"]
+    if too_small or scenario is None:
+        say(too_small[0].message if too_small else "Nothing fits.")
+    else:
+        say(f"{_what_fits(answer, scenario)}, at {money(answer.cost)}{period}{average}.")
+        if answer.next_cost is not None:
+            say(f"One more makes it {money(answer.next_cost)}{period}.")
     if answer.runs_per_month is not None:
         say(f"Counted by the month, {_fit(answer.runs_per_month, 'per_month')}.")
     if answer.sessions_per_month is not None:
         say(f"Counted in single sessions of the mix, {_fit(answer.sessions_per_month, 'sessions')}.")
-    print_footer(answer.prices, answer.warnings)
+    print_footer(answer.prices, [warning for warning in answer.warnings if warning not in too_small])
+
+
+def _what_fits(answer: Budget, scenario: Scenario) -> str:
+    fit, volume = _fit(answer.value, answer.solve_for), scenario.volume or Volume()
+    if answer.solve_for == "users":
+        return f"{fit}, each with {frequency_of(scenario)}"
+    if answer.solve_for != "steps":
+        return fit + for_each_user(volume)
+    so_far = scenario.session and scenario.session.so_far
+    return f"{fit} in all, which is {answer.value - so_far.steps:,} more" if so_far else fit
 
 
 def _fit(count: int, what: str) -> str:

@@ -59,12 +59,13 @@ def _print_figures(answer: Estimate) -> None:
     money, spread = partial(for_people, currency=answer.currency), answer.range
     is_guess = answer.expected_cost != answer.cost
     about = "about " if is_guess else ""
-    if answer.per_month is not None and answer.per_day is not None:
+    if (volume := answer.scenario.volume) and answer.per_month is not None and answer.per_day is not None:
         likely = ""
         if spread and spread.month_p10 is not None and spread.month_p90 not in (None, spread.month_p10):
             likely = f", and 8 months in 10 cost between {money(spread.month_p10)} and {money(spread.month_p90)}"
         say(f"A month costs {about}{money(answer.per_month)}{likely}.")
-        say(f"That is {money(answer.per_day)} a day, {_pace(answer.scenario)}.")
+        pace, days = frequency_of(answer.scenario) + for_each_user(volume), how_many(volume.days_per_month, "day")
+        say(f"That is {money(answer.per_day)} a day, at {pace}, with {days} of use a month.")
     say(f"{subject_of(answer.scenario)} costs {money(answer.expected_cost)}{' on average' if is_guess else ''}.")
     if spread and spread.p10 != spread.p90:
         mean = f" The mean is {money(spread.mean)}." if answer.mix else ""
@@ -81,13 +82,15 @@ def subject_of(scenario: Scenario) -> str:
     return "The rest of the session" if scenario.session.so_far else "A session"
 
 
-def _pace(scenario: Scenario) -> str:
+def frequency_of(scenario: Scenario) -> str:
     volume = scenario.volume or Volume()
     name = next(name for name in FREQUENCIES if getattr(volume, name) is not UNSET)
     noun = "session" if name == "sessions_per_day" or (scenario.session and not scenario.mix) else "run"
-    often = f"{how_many(getattr(volume, name), noun)} a {name.rpartition('_')[2]}"
-    each = "" if volume.users == 1 else f" for each of {volume.users:,} users"
-    return f"at {often}{each}, with {how_many(volume.days_per_month, 'day')} of use a month"
+    return f"{how_many(getattr(volume, name), noun)} a {name.rpartition('_')[2]}"
+
+
+def for_each_user(volume: Volume) -> str:
+    return "" if volume.users == 1 else f" for each of {volume.users:,} users"
 
 
 def print_cap(spread: Range | None, currency: str) -> None:

@@ -105,6 +105,8 @@ def budget(request: BudgetRequest, prices: PriceSnapshot, limits: Limits = LOCAL
         value = max([value, *_later_fits(map(quoted, values[fitting + 1 :]), request.budget)])
     found = quoted(max(value, 1))
     next_cost = cost(value + 1) if value + 1 in values else None
+    if value and cost(value) > request.budget:  # What runs beside a session under way is too much by itself.
+        value = 0
     currency, warnings = costing.rates.currency, found.warnings()
     runs_per_month, sessions_per_month = _fitting_a_month(request, found)
     if sessions_per_month is not None:
