@@ -195,3 +195,28 @@ UNDER_WAY = ["--steps", 100, "--steps-so-far", 60, "--prompt-tokens", 140_000]
 )
 def test_a_budget_says_what_it_counts(cli, flags, first_line):
     assert cli("budget", "--model", SONNET, *FLAGS, "--cache", "--solve-for", *flags).stdout.startswith(first_line)
+
+
+PRESET = ["--model", SONNET, "--preset", "claude-code"]
+
+
+def test_advice_under_a_cap_on_cost_says_first_that_the_steps_stay(cli):
+    """Cheaper steps would let more tasks finish, so the share of an option's own max_steps is not the user's."""
+    before, options = cli("advice", *PRESET, "--max-cost", 5, "--per-day", 4).stdout.split("\n1. ")
+    assert "the bill falls by less than is shown" in before
+    assert "The cap then" not in options
+
+
+def test_advice_says_that_a_cut_takes_the_place_of_a_presets_compaction(cli):
+    assert "Send only the last 10 steps, instead of compacting." in cli("advice", *PRESET).stdout
+    assert "instead of" not in cli("advice", "--model", SONNET, *FLAGS).stdout
+
+
+@pytest.mark.parametrize("command", ["advice", "compare"])
+def test_a_session_under_way_is_not_called_a_run(cli, command):
+    assert "for the rest of the session" in cli(command, *PRESET, *UNDER_WAY).stdout.splitlines()[0]
+
+
+@pytest.mark.parametrize(("cap", "is_said"), [("--max-cost", True), ("--max-steps", False)])
+def test_an_estimate_says_where_a_cap_may_save_more(cli, cap, is_said):
+    assert ("may save more" in cli("estimate", *PRESET, cap, 20).stdout) == is_said

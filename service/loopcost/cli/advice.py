@@ -11,7 +11,7 @@ import click
 from msgspec.structs import replace
 
 from loopcost import local
-from loopcost.cli.estimate import print_cap
+from loopcost.cli.estimate import print_cap, run_of
 from loopcost.cli.log_options import LOG_PATH, PATHS_HELP, ask_about_logs, reading_options
 from loopcost.cli.options import GroupedCommand, json_option, under
 from loopcost.cli.replay import print_log_advice
@@ -21,6 +21,7 @@ from loopcost.core.currencies import for_people
 from loopcost.core.warnings import CostWarning
 from loopcost.core.words import how_many, listed
 from loopcost.costing.planned.priced import CAPPED
+from loopcost.operations.advice import SAME_STEPS
 from loopcost.operations.advice.schema import Advice, Option
 from loopcost.operations.registry import ADVICE, LOG_ADVICE
 
@@ -65,26 +66,29 @@ def print_advice(answer: Advice) -> None:
     if best is None:
         say(f"No change that loopcost tries saves money. As it is, it costs {_figures(answer, answer.currency)}.")
     else:
-        gain = f"which is {money(best.saving)} a run"
+        gain = f"which is {money(best.saving)} {run_of(best.scenario)}"
         if answer.per_month and best.per_month is not None:
             gain = f"and takes a month from {money(answer.per_month)} to {money(best.per_month)}"
         say(f"The best change saves {best.saving_percent}%, {gain}.")
         say(f"As it is, it costs {_figures(answer, answer.currency)}. The savings below do not add.")
     print_cap(answer.range, answer.currency)
+    if is_for_same_steps := SAME_STEPS in answer.warnings:
+        say(SAME_STEPS.message)
     for number, option in enumerate(answer.options, 1):
         effect = f"COSTS {money(-option.saving)} MORE" if option.costs_more else f"Saves {money(option.saving)}"
         share = f" ({option.saving_percent.lstrip('-')}%)" if option.saving_percent else ""
         say()
         say(f"{number}. {option.summary}")
         say(f"   {effect}{share}, and comes to {_figures(option, answer.currency)}.")
-        if option.range and option.range.capped_percent:
+        if option.range and option.range.capped_percent and not is_for_same_steps:
             say(f"   The cap then cuts {option.range.capped_percent}% of tasks short.")
         if option.change == "compact_now":
             say(f"   {payback_of(option)}")
         if option.change != "combination":  # Each of its changes is listed too, with its own.
             say(f"   Trade-off: {option.trade_off}")
     say()
-    print_footer(answer.prices, [*(w for w in answer.warnings if w.code != CAPPED), *_warnings_of_options(answer)])
+    unsaid = (warning for warning in answer.warnings if warning.code not in (CAPPED, SAME_STEPS.code))
+    print_footer(answer.prices, [*unsaid, *_warnings_of_options(answer)])
 
 
 def payback_of(compact_now: Option) -> str:

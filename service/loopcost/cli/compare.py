@@ -7,6 +7,7 @@ from typing import IO, Any
 import click
 
 from loopcost import local
+from loopcost.cli.estimate import run_of
 from loopcost.cli.options import GroupedCommand, json_option, under
 from loopcost.cli.scenario_input import FILE_HELP, put, request_document, scenario_options
 from loopcost.cli.terminal import print_footer, print_json, print_table, say, sentences_of
@@ -109,7 +110,7 @@ def _print_cheapest(answer: Comparison) -> None:
     is_cut = any(row.range and Decimal(row.range.capped_percent or 0) for row in answer.results)
     is_unequal = is_cut and answer.total > 1 and any(session and session.max_cost is not None for session in sessions)
     unequal = ", but the cap on cost stops each model after a different number of steps" if is_unequal else ""
-    say(f"{first.title} {verb} {month}{money(first.expected_cost)} a run{average}{unequal}.")
+    say(f"{first.title} {verb} {month}{money(first.expected_cost)} {run_of(answer.scenario)}{average}{unequal}.")
     say()
 
 

@@ -71,6 +71,9 @@ def _print_figures(answer: Estimate) -> None:
         mean = f" The mean is {money(spread.mean)}." if answer.mix else ""
         say(f"8 sessions in 10 cost between {money(spread.p10)} and {money(spread.p90)}.{mean}")
     print_cap(spread, answer.currency)
+    session = answer.scenario.session
+    if session and session.max_cost and session.size_spread and any(w.code == CAPPED for w in answer.warnings):
+        say("The cap may save more than this. The average gives all sessions of one length the same cost.")
 
 
 def subject_of(scenario: Scenario) -> str:
@@ -80,6 +83,12 @@ def subject_of(scenario: Scenario) -> str:
     if scenario.session is None:
         return "A run"
     return "The rest of the session" if scenario.session.so_far else "A session"
+
+
+def run_of(scenario: Scenario) -> str:
+    """The same, to follow an amount."""
+    subject = subject_of(scenario)
+    return f"for {subject.lower()}" if subject.startswith("The") else "a run"
 
 
 def frequency_of(scenario: Scenario) -> str:
@@ -130,11 +139,12 @@ def _print_sizes(session: Session, *, has_subagents: bool) -> None:
     lifetime = f" within {cache.ttl_seconds:,} seconds" if cache and cache.ttl_seconds else ""
     hits = f"{cache.hit_rate:.1%} cache hits{lifetime}" if cache and cache.hit_rate is not None else "no cache"
     compacts = f" It compacts at {c.trigger_tokens:,} tokens." if isinstance(c := session.context, Compact) else ""
+    lasted = f" Only sessions that outlast step {session.so_far.steps:,} count." if session.so_far and steps else ""
     alone = "" if has_subagents else " Subagents are not counted."
     say(
         f"With the {session.preset} preset: {session.steps:,} steps{steps}, {session.initial_tokens:,} initial tokens, "
         f"{session.added_tokens_per_step:,} added a step, replies of {session.output_tokens_per_step:,}"
-        f"{f' plus {reasoning:,} of reasoning' if reasoning else ''}, and {hits}.{compacts}{alone}"
+        f"{f' plus {reasoning:,} of reasoning' if reasoning else ''}, and {hits}.{compacts}{lasted}{alone}"
     )
 
 

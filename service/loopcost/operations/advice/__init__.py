@@ -25,11 +25,11 @@ from loopcost.simulation.session import Plan
 _ANSWERS = 6
 _LISTED_SENTENCES = 8
 _LISTED_AGENTS = 4
-_SAME_STEPS = CostWarning(
+SAME_STEPS = CostWarning(
     code="same_steps_assumed",
     message=(
         "The window or max_cost ends some sessions early. Each option is priced for the same steps, by a max_steps in "
-        "its scenario. Without that, a cheaper step would let those tasks get further, at a further cost."
+        "its scenario. If you let those tasks get further on cheaper steps, the bill falls by less than is shown."
     ),
 )
 _ON_A_MIX = CostWarning(
@@ -70,7 +70,7 @@ def advise(request: AdviceRequest, prices: PriceSnapshot, limits: Limits = LOCAL
         prices=PricesUsed.by(costing.rates, base.tariffs),
         warnings=[
             *base.warnings(),
-            *([_SAME_STEPS] if same_work is not base else []),
+            *([SAME_STEPS] if same_work is not base else []),
             *([_ON_A_MIX] if request.mix else []),
         ],
     )

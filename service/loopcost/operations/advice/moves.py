@@ -78,6 +78,8 @@ def context_moves(plans: list[Plan], assume: Assumptions) -> Iterator[Move]:
     longest = max(plans, key=lambda plan: plan.transcript_tokens - plan.initial)
 
     def move(change: Change, summary: str, context: Context) -> Move:
+        if any(isinstance(plan.context, Compact) for plan in plans):  # Often a preset's, which nobody asked for.
+            summary = f"{summary.removesuffix('.')}, instead of compacting."
         return Move(change=change, summary=summary, on_session=lambda session: replace(session, context=context))
 
     if keep < steps:
