@@ -74,6 +74,12 @@ def test_a_session_past_the_presets_compaction_is_not_taken_to_compact_at_its_ne
     assert answer.compact_now.saving > 0
 
 
+def test_a_full_window_is_not_told_that_compacting_does_not_pay(cli, write):
+    """The next prompt would have 201,000 tokens, and Haiku takes 200,000."""
+    log = write(lines(*example_session(steps=98, seconds=1)).replace("claude-sonnet-4-6", "claude-haiku-4-5"))
+    assert "about to compact by itself" in cli("now", log).stdout
+
+
 def test_terms_apply_to_what_is_spent_and_to_what_is_to_come(write):
     listed, halved = loopcost.now(write(WHOLE)), loopcost.now(write(WHOLE), terms={"discount_percent": 50})
     for name in ("spent", "next_step_cost", "expected_cost"):

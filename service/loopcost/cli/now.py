@@ -80,9 +80,9 @@ def _parts_of_line(answer: Now) -> Iterator[str]:
     yield f"{hedged(answer.spent, answer)} spent" if answer.spent or not answer.is_floor else "no price known"
     if answer.prompt_tokens:
         yield f"{answer.prompt_tokens:,} tokens"
-    if answer.next_step_cost is not None and answer.expected_cost is not None:
+    if answer.next_step_cost is not None and answer.range:
         yield f"next step {money(answer.next_step_cost)}"
-        yield f"rest about {money(answer.expected_cost)}"
+        yield f"rest {money(answer.range.p10)} to {money(answer.range.p90)}"  # Most rests cost far less than the mean.
     if (option := answer.compact_now) and option.saving > 0 and 0 < (steps := option.pays_after_steps or 0) <= _SOON:
         yield f"compacting pays in {how_many(steps, 'step')}"
 
@@ -103,15 +103,19 @@ def print_now(answer: Now) -> None:
 
 def _print_outlook(answer: Now) -> None:
     money, spread, option = partial(for_people, currency=answer.currency), answer.range, answer.compact_now
-    if answer.next_step_cost is None or answer.expected_cost is None:
+    if answer.next_step_cost is None or answer.expected_cost is None or spread is None:
         return
     say(
         f"Its prompt has {answer.prompt_tokens:,} tokens, and the next step costs about {money(answer.next_step_cost)}."
     )
-    likely = f", and 8 times in 10 between {money(spread.p10)} and {money(spread.p90)}" if spread else ""
     preset = answer.scenario and answer.scenario.session and answer.scenario.session.preset
-    say(f"Going by how long {preset} sessions last, the rest costs {money(answer.expected_cost)} on average{likely}.")
-    if option is None or option.saving <= 0:
+    say(
+        f"Going by how long {preset} sessions last, the rest costs between {money(spread.p10)} and "
+        f"{money(spread.p90)} 8 times in 10, and {money(answer.expected_cost)} on average."
+    )
+    if option and option.saving == 0 and option.pays_after_steps == 1 and answer.next_step_cost:
+        say("The agent is about to compact by itself, and the next step's cost includes that.")
+    elif option is None or option.saving <= 0:
         say("Compacting now does not pay.")
     else:
         say(f"Compacting saves {money(option.saving)} of that ({option.saving_percent}%). {payback_of(option)}")
