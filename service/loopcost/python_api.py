@@ -240,7 +240,8 @@ def calibrate(paths: Paths, **options: Unpack[LogOptions]) -> Calibration:
 def forecast(paths: Paths, **options: Unpack[ForecastOptions]) -> Forecast:
     """Forecast `sessions` more sessions like the logged ones, or the days `from_day` to `to_day` at the logs' pace.
 
-    The real total should fall between `p10` and `p90` about 8 times in 10. `users` scales a period to a team.
+    The real total should fall between `p10` and `p90` about 3 times in 4, or 8 in 10 for sessions.
+    `users` scales a period to a team.
     """
     return _ask_about_logs(registry.FORECAST, paths, options)
 

@@ -373,3 +373,11 @@ def test_a_log_that_says_it_cost_more_is_a_floor_on_any_model(forecast, flags):
 def test_calls_with_no_time_are_said_to_be_part_of_the_pace(forecast):
     records = [claude("a", input_tokens=1000), claude("b", when=None, input_tokens=1000)]
     assert "undated_calls" in codes(forecast(records, *QUARTER))
+
+
+@pytest.mark.parametrize(("until", "total", "is_said"), [((), "9", True), (("--until", "2026-11-30"), "6", False)])
+def test_past_days_that_are_counted_at_the_pace_are_said_to_be(forecast, until, total, is_said):
+    """The logs have 20 days of November at $0.30, from the 2nd."""
+    since = ("--since", "2026-11-01") if until else ()
+    answer = forecast(daily(range(20)), "--from", "2026-11-01", "--to", "2026-11-30", *since, *until)
+    assert (answer["total"], any("10 past days" in note for note in answer["notes"])) == (total, is_said)

@@ -11,6 +11,7 @@ from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import ZERO, exact, percent
 from loopcost.core.refusals import Invalid
 from loopcost.core.warnings import CostWarning
+from loopcost.core.words import how_many
 from loopcost.costing.planned.volume import share
 from loopcost.costing.rates import RateResolver
 from loopcost.logs.selection import SelectedLogs
@@ -179,12 +180,15 @@ def _of_period(request: ForecastRequest, days: list[date], sample: Sample, rates
         *_check_users(users, logged_users, "How they differ widens the range"),
         *_check_names(request, sample),
     ]
+    passed = sum(1 for day in days if away[day] and day < rates.prices.today)
     notes = {
         FAR_AHEAD: sum(away[day] for day in to_come) > _NEAR_DAYS * len(to_come),
         USE_CHANGES: bool(to_come),
         f"What is spent is that of all {logged_users:,} logged people. Only the other days are for {users:,}.": (
             bool(spent) and users < logged_users
         ),
+        f"The period has {how_many(passed, 'past day')} outside the logged ones, counted at the logs' pace. To count "
+        "only what the logs show there, cover the period with --since and --until.": bool(passed and spent),
         "Today counts with what it has cost so far.": away.get(rates.prices.today) == 0,
         "Each user or API key that the logs name counts as one person. If that is wrong, give --logged-users.": (
             bool(sample.people) and not request.logged_users
@@ -244,7 +248,7 @@ def _changes_ahead(sample: Sample, rates: RateResolver) -> list[CostWarning]:
 def _check_sessions(logged: int) -> Iterator[CostWarning]:
     if logged < _ENOUGH_SESSIONS:
         message = (
-            f"The logs hold {'one session' if logged == 1 else f'{logged} sessions'}, which is too few to trust the "
+            f"The logs hold {how_many(logged, 'session')}, which is too few to trust the "
             f"forecast or its range. Log at least {_ENOUGH_SESSIONS}. A file of API replies counts as one session."
         )
         yield CostWarning(code="few_sessions", message=message)
@@ -253,7 +257,7 @@ def _check_sessions(logged: int) -> Iterator[CostWarning]:
 def _check_pace(logged_days: list[date], sample: Sample) -> Iterator[CostWarning]:
     if (count := len(logged_days)) < _ENOUGH_DAYS:
         message = (
-            f"The logs cover {'one day' if count == 1 else f'{count} days'}, and every day of the period is taken to "
+            f"The logs cover {how_many(count, 'day')}, and every day of the period is taken to "
             "be as busy, weekends too. If you logged for longer, with idle days at either end, give that time "
             "with --since and --until."
         )
