@@ -110,8 +110,8 @@ def _print_outlook(answer: Now) -> None:
     )
     preset = answer.scenario and answer.scenario.session and answer.scenario.session.preset
     say(
-        f"Going by how long {preset} sessions last, the rest costs between {money(spread.p10)} and "
-        f"{money(spread.p90)} 8 times in 10, and {money(answer.expected_cost)} on average."
+        f"Going by how long {preset} sessions last, 8 times in 10 the rest costs between {money(spread.p10)} and "
+        f"{money(spread.p90)}. On average it costs {money(answer.expected_cost)}."
     )
     if option and option.saving == 0 and option.pays_after_steps == 1 and answer.next_step_cost:
         say("The agent is about to compact by itself, and the next step's cost includes that.")
