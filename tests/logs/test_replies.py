@@ -84,6 +84,8 @@ def test_an_id_that_is_used_again_is_no_copy(usage, replies, calls):
             "media_tokens",
         ),
         ({"event_type": "interaction.created", "interaction": {"id": "v1_cut"}}, "missing_counts"),
+        ({"outputs": [{"type": "google_search_call"}], "usage": {"total_input_tokens": 9}}, "tool_fees"),
+        (message(usage={"speed": "turbo"}), "unpriced_model"),
         (response(total_tokens=5000), "unknown_counts"),
         (
             response(

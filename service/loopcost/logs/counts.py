@@ -82,6 +82,7 @@ _LONGER_WRITES = {meter.name for meter in METERS if meter.lifetime}
 _IN_PROMPT = {meter.name for meter in METERS if meter.in_prompt}
 _NOT_PLAIN = {*_SETTINGS, "cost", "cost_in_ticks", "upstream_cost", "media", "tool_fee", "tool_input", "unknown"}
 _REGIONS = {"": 0, "global": 0, "not_available": 0, "us": IN_REGION}
+_USUAL_SPEEDS = ("standard", "normal", "default", "auto")
 _TICK = Decimal("1e-10")  # xAI's unit of cost.
 _MOST_IN_A_SUM = 1000 * MAX_TOKENS
 _decode = msgspec.json.Decoder(dict[str, Any] | None, float_hook=Decimal).decode
@@ -258,8 +259,9 @@ def _with_settings(call: Call, counts: Counts, layout: Layout, findings: Finding
 
 
 def _tier(call: Call, counts: Counts) -> str:
-    if counts.get("speed") == "fast":
-        return "fast"
+    speed: str = counts.get("speed", "").lower()
+    if speed.isalpha() and speed not in _USUAL_SPEEDS:  # Some servers give their tokens a second under that name.
+        return speed
     if counts.get("latency") == "optimized":
         return "latency-optimized"
     tier: str = counts.get("tier", "").lower().removeprefix("on_demand").lstrip("_")  # As Vertex AI writes it.

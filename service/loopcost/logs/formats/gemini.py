@@ -3,6 +3,7 @@
 Their input count includes the cached tokens. Thoughts are billed as output, and what tools return as input.
 """
 
+import re
 from collections.abc import Sequence
 
 from msgspec import Raw
@@ -13,6 +14,7 @@ from loopcost.logs.fields import ABSENT, Fields, Name, Timestamp, decoder, in_sn
 from loopcost.logs.reader import Entry, FormatReader, LogFile, format_of, nothing_in
 
 _UNFINISHED = ("queued", "in_progress")
+_GROUNDED_STEP = re.compile(rb'"google_(?:search|maps)_call"')  # Not every reply counts these in its usage.
 
 
 class _Grounding(Fields, rename="camel"):
@@ -66,7 +68,7 @@ class Reader(FormatReader):
         record = _decode_interaction(data)
         interaction = record.interaction or record
         if format_of(interaction.usage) == "gemini":
-            return [self._read_interaction(interaction)]
+            return [self._read_interaction(interaction, TOOL_FEE if _GROUNDED_STEP.search(data) else 0)]
         if record.interaction and interaction.id and interaction.usage == ABSENT:
             self._started = interaction
             return [*nothing_in(data), self.uncounted_call(interaction.id, seconds(interaction.created))]
@@ -93,7 +95,7 @@ class Reader(FormatReader):
         )
         return [counted(call, counts, GEMINI, self.file.findings)]
 
-    def _read_interaction(self, interaction: _Interaction) -> Call:
+    def _read_interaction(self, interaction: _Interaction, flags: int) -> Call:
         counts = {"output": 0} | sorted_counts(usage_in(interaction.usage))
         started = self._started if self._started.id == interaction.id else interaction
         at = seconds(interaction.created or started.created or interaction.timestamp)
@@ -103,7 +105,7 @@ class Reader(FormatReader):
             at=at,
             model=(interaction.model or started.model or interaction.agent or "").removeprefix("models/"),
             service_tier=interaction.service_tier or started.service_tier or "standard",
-            flags=UNLINKED | (PLACEHOLDER if interaction.status in _UNFINISHED else 0),
+            flags=flags | UNLINKED | (PLACEHOLDER if interaction.status in _UNFINISHED else 0),
             project=self.file.project,
         )
         return counted(call, counts, GEMINI, self.file.findings)
