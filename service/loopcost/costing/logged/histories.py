@@ -12,7 +12,7 @@ from loopcost.core.money import rounded
 from loopcost.costing.caching import EVERY_HIT, cache_policy
 from loopcost.costing.logged.pricing import CallTable
 from loopcost.costing.logged.tariffs import CallTariffs
-from loopcost.logs.calls import IN_REGION, SUMMED, Call
+from loopcost.logs.calls import IN_REGION, SUMMED, UNLINKED, Call
 from loopcost.prices.cache_rules import HOUR
 from loopcost.prices.table import STANDARD
 from loopcost.prices.tariff import Tariff
@@ -20,6 +20,7 @@ from loopcost.scenario.schema import Cache
 from loopcost.simulation.prompts import CachePolicy, Prompts, meter
 
 _WRITES = [row for row in METERS if row.line == "cache_write"]
+_READ_AHEAD = 4096  # Real calls to Gemini read up to 3,100 tokens more than their history had sent.
 
 
 class LoggedHistory(Struct, frozen=True, kw_only=True):
@@ -117,6 +118,7 @@ def continuations(calls: list[Call], prompts: list[int]) -> list[bool]:
 
     A subagent, another model, another service tier or a sum of calls starts a new history. So does a prompt that
     shrinks by more than a fifth, which was cut. A smaller drop is only reasoning that the agent left out.
+    Where the log does not link its calls, one that reads far more than the last one held is another agent's.
     """
     return [
         previous.thread == call.thread
@@ -124,5 +126,6 @@ def continuations(calls: list[Call], prompts: list[int]) -> list[bool]:
         and previous.service_tier == call.service_tier
         and not (previous.flags | call.flags) & SUMMED
         and 5 * now >= 4 * before
+        and not (call.flags & UNLINKED and call.cache_read > before + previous.output + _READ_AHEAD)
         for previous, call, before, now in zip(calls, calls[1:], prompts, prompts[1:], strict=False)
     ]

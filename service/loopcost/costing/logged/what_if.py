@@ -73,11 +73,14 @@ class WhatIf(Struct, frozen=True, kw_only=True):
         if is_same_cache and not moved and prompts.tokens == history.prompts.tokens:
             return table, warnings
         footprint = Footprint(subject="the log", simulates_cache=cache is not None)
+        is_same_kind = _kind_of_cache(history.tariff) == _kind_of_cache(tariff)
         if not is_sum:
             footprint = replace(footprint, largest_prompt=max(prompts.tokens), largest_output=max(prompts.output))
+        elif is_same_kind and policy and history.policy and policy.write_meter == history.policy.write_meter:
+            return table, [*warnings, *check_calls(tariff, footprint)]  # A sum may hold writes of several lifetimes.
         if policy is None or not misses_as_logged:
             metered = meter(prompts, policy)
-        elif history.policy and _kind_of_cache(history.tariff) == _kind_of_cache(tariff):
+        elif history.policy and is_same_kind:
             metered = _with_misses(history, history.policy, prompts, policy)
         else:  # Another kind of cache would not miss at the same calls.
             metered = meter(prompts, replace(policy, hit_rate=history.hit_rate))
