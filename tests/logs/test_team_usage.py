@@ -8,7 +8,7 @@ import json
 import pytest
 
 from loopcost.logs.input import tables
-from tests.support.records import NOON, api_request, attributes_of, chat, claude, events
+from tests.support.records import NOON, api_request, attributes_of, chat, claude, events, lines, pi_reply, pi_session
 from tests.support.scenarios import codes
 
 EVENT = api_request(input_tokens=1000, output_tokens=100, user__id="u1")  # It costs 0.0045.
@@ -75,7 +75,7 @@ def test_a_consoles_row_takes_the_rates_of_its_band(usage):
     assert (by_user(report), report["warnings"]) == ({"ada": "3.0515", "bob": "1.8225"}, [])
 
 
-@pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Tokyo"])
+@pytest.mark.parametrize("zone", ["Pacific/Honolulu", "America/Los_Angeles", "Asia/Tokyo", "Pacific/Auckland"])
 def test_a_consoles_day_is_the_same_in_other_zones(usage, zone):
     assert list(by_user(usage(CONSOLE.encode(), by="day", timezone=zone))) == ["2026-05-01", "2026-05-13"]
 
@@ -162,14 +162,18 @@ def test_an_export_that_has_been_through_a_spreadsheet_gives_the_same_days(usage
         (CONSOLE.replace("1000000", "1,000,000"), "more cells than the header"),
         (CONSOLE.replace("cache_read", "read"), "must have the column usage_input_tokens_cache_read"),
         (CONSOLE.replace("web_search_count", "storage_tokens"), "storage_tokens"),
+        (CONSOLE.replace("web_search_count", "sandbox_requests"), "sandbox_requests"),
+        (CONSOLE.replace("2026-05-01", "").replace("ada", "Sum API"), "'' in usage_date_utc is not a date"),
+        (CONSOLE.replace("not_available,", "not_available,turbo"), "turbo"),
         (CONSOLE.replace("ada", '"ada'), "a quote is left open"),
+        (CONSOLE.replace("bob", '"bob') + ADA, "a quote is left open"),
         (CONSOLE[:-20], "it ends before the column"),
         (CONSOLE + ACTIVITY, "Line 5"),
         (ACTIVITY.replace("0.0045", "0.0045 €"), "not an amount of US dollars"),
         (ACTIVITY.replace("0.0045,,", "0.0245,0.02,"), "hosted tool"),
         ("model,Input Tokens\ngpt-5.4,5\n", "only the Anthropic Console's tokens and OpenRouter's activity are read"),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_an_export_that_cannot_be_read_whole_names_the_cause(usage, text, cause):
     report = usage(text.encode())
@@ -195,6 +199,7 @@ def test_a_users_name_stays_text_in_a_terminal_and_in_a_spreadsheet(cli):
     [
         (ADA.replace("2026-05-01", "2026-05-01 00:00"), "3.0515", []),
         (ADA.replace("2026-05-01", "1 May 2026 12:00:00 AM"), "3.0515", []),
+        (ADA.replace("not_available", ""), "3.0515", []),
         (ADA.replace("1000000", "500"), "3.0515", ["missing_counts"]),
         (ADA.replace("2026-05-01", "2026-05-01 09:00"), "6.103", ["may_count_twice"]),
     ],
@@ -213,3 +218,78 @@ def test_a_transcript_given_alone_names_the_subagents_beside_it(cli, tmp_path):
     alone, whole = (json.loads(cli("usage", path, "--json").stdout) for path in (tmp_path / "s.jsonl", tmp_path))
     assert (alone["calls"], alone["is_floor"], codes(alone)) == (1, True, ["files_passed_over"])
     assert (whole["calls"], whole["is_floor"]) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("more", "cost", "warnings"),
+    [
+        (CONSOLE, "4.874", []),
+        (ADA, "7.9255", ["may_count_twice"]),
+        ("2026-05-13 Total,,,,,,300000,0,0,0,1000,0,,\n", "4.874", []),
+        (",claude-sonnet-4-5-20250929 Total,,,,,300000,0,0,0,1000,0,,\n", "4.874", []),
+    ],
+    ids=["joined with cat", "pasted under one header", "a day's subtotal", "a model's subtotal"],
+)
+def test_rows_that_repeat_others_in_one_file_count_once_or_say_so(usage, more, cost, warnings):
+    report = usage((CONSOLE + more).encode())
+    assert (report["cost"], codes(report)) == (cost, warnings)
+
+
+@pytest.mark.parametrize(
+    ("export", "model", "seller", "warnings"),
+    [
+        (CONSOLE, "claude-sonnet-4-6", "anthropic", ["may_count_twice"]),
+        (CONSOLE, "claude-sonnet-4-6", "", ["may_count_twice"]),
+        (ACTIVITY, "anthropic/claude-sonnet-4.5", "openrouter", ["may_count_twice"]),
+        (CONSOLE, "anthropic/claude-sonnet-4.5", "openrouter", []),
+        (ACTIVITY, "claude-sonnet-4-6", "", []),
+    ],
+    ids=range(5),
+)
+def test_an_export_may_hold_any_logged_call_to_its_seller(cli, tmp_path, export, model, seller, warnings):
+    (tmp_path / "a.csv").write_text(export, "utf-8")
+    (tmp_path / "b.jsonl").write_text(lines(*pi_session("s", pi_reply("r", model, seller, input=1000, output=100))))
+    assert codes(json.loads(cli("usage", tmp_path, "--json").stdout)) == warnings
+
+
+def test_openrouters_bill_includes_a_call_with_no_tokens(usage):
+    image = f"gen-{NOON}-uvwxyzabcd,2026-11-02 12:00:01,0.04,,0,0,0,0,0,anthropic/claude-sonnet-4.5,,ada,k\n"
+    report = usage((ACTIVITY + image).encode())
+    assert (report["reported_cost"], report["is_floor"]) == ("0.0463", True)
+
+
+@pytest.mark.parametrize("sessions", [("s1", "resumed"), ("resumed", "s1")])
+def test_an_event_counts_once_whichever_transcript_keeps_its_call(usage, sessions):
+    transcripts = [claude("m", session, input_tokens=1000, output_tokens=100) for session in sessions]
+    report = usage(transcripts[0], claude("n", sessions[0]), transcripts[1], events(EVENT))
+    assert report["cost"] == "0.0045"
+
+
+def replayed(cli, log, *flags):
+    return json.loads(cli("replay", "-", *flags, "--json", input=log).stdout)["cost"]
+
+
+def test_a_consoles_writes_keep_their_lifetimes_on_another_claude(cli):
+    """Opus 4.8: (1,000,000 × 5 + 2,000 × 6.25 + 1,000 × 10 + 10,000 × 0.5 + 1,000 × 25) / 1M + 2 × 0.01."""
+    assert replayed(cli, CONSOLE_HEADER + ADA, "--model", "claude-opus-4-8") == "5.0725"
+
+
+@pytest.mark.parametrize("flags", [("--model", "gpt-5.4"), ("--max-tool-output-tokens", "2000"), ("--hit-rate", "1")])
+def test_subagents_that_take_turns_in_the_events_replay_as_they_would_apart(cli, flags):
+    def log(*sessions):
+        calls = (
+            api_request(
+                at=NOON + 10 * step + turn,
+                session__id=session,
+                input_tokens=0,
+                output_tokens=100,
+                cache_read_tokens=start + 1280 * (step - 1) if step else 0,
+                cache_creation_tokens=1280 if step else start,
+            )
+            for step in range(10)
+            for turn, (session, start) in enumerate(zip(sessions, (128_000, 12_800), strict=True))
+        )
+        return lines(events(*calls))
+
+    together, apart = (float(replayed(cli, log("a", other), *flags)) for other in "ab")
+    assert together == pytest.approx(apart, rel=0.001)  # A cache reads whole blocks.

@@ -12,23 +12,24 @@ SUPERSEDED = 1 << 0  # Another record counts this call, or it is free. The row o
 NO_COUNTS = 1 << 1  # The call ran, and its record has no counts. A copy may have them.
 SUMMARY = 1 << 2  # A run's own total, which counts only if no call of its session is logged.
 INHERITED = 1 << 3  # A fork copied it from its parent, whose own record is preferred.
+EXPORTED = 1 << 4  # It is a row of a seller's own export, which other logs may tell again.
 # These say how it is priced.
-SUMMED = 1 << 4  # Its record sums many calls, so its counts are no prompt size. Only its `band` picks a tier.
-IN_REGION = 1 << 5  # It was kept in a region whose surcharge is known.
-UNLINKED = 1 << 6  # The log does not show whether it repeats the prompt of the call before it.
-OWN_ESTIMATE = 1 << 7  # Its reported cost is the logging tool's estimate, and no bill.
+SUMMED = 1 << 5  # Its record sums many calls, so its counts are no prompt size. Only its `band` picks a tier.
+IN_REGION = 1 << 6  # It was kept in a region whose surcharge is known.
+UNLINKED = 1 << 7  # The log does not show whether it repeats the prompt of the call before it.
+OWN_ESTIMATE = 1 << 8  # Its reported cost is the logging tool's estimate, and no bill.
 # These put its cost in doubt. costing/logged/doubts.py has the warning of each.
-PLACEHOLDER = 1 << 8  # Its output count looks like the first streamed value.
-NO_OUTPUT = 1 << 9
-OTHER_REGION = 1 << 10
-MEDIA = 1 << 11
-TOOL_FEE = 1 << 12
-UNKNOWN_COUNTS = 1 << 13
-RUNNING_TOTAL = 1 << 14
-MAYBE_FREE = 1 << 15
-MAYBE_TWICE = 1 << 16
-PARTS_NOT_LOGGED = 1 << 17  # Its record does not say how much was cached, or how long the model thought.
-REGION_NOT_LOGGED = 1 << 18  # A cloud sold it, at a price that depends on a region which the record does not name.
+PLACEHOLDER = 1 << 9  # Its output count looks like the first streamed value.
+NO_OUTPUT = 1 << 10
+OTHER_REGION = 1 << 11
+MEDIA = 1 << 12
+TOOL_FEE = 1 << 13
+UNKNOWN_COUNTS = 1 << 14
+RUNNING_TOTAL = 1 << 15
+MAYBE_FREE = 1 << 16
+MAYBE_TWICE = 1 << 17
+PARTS_NOT_LOGGED = 1 << 18  # Its record does not say how much was cached, or how long the model thought.
+REGION_NOT_LOGGED = 1 << 19  # A cloud sold it, at a price that depends on a region which the record does not name.
 
 
 class Call(Usage, frozen=True, kw_only=True, array_like=True):

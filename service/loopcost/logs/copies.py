@@ -10,12 +10,14 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from loopcost.logs.calls import INHERITED, PLACEHOLDER, SUPERSEDED, TOOL_FEE, UNLINKED, Call
+from loopcost.logs.calls import EXPORTED, INHERITED, PLACEHOLDER, SUMMED, SUPERSEDED, TOOL_FEE, UNLINKED, Call
 from loopcost.logs.findings import Findings
 
+_EXPORTS = {"anthropic-console": "anthropic", "openrouter-activity": "openrouter"}  # The seller that each covers.
 _HASHES_IN_MEMORY = 400_000
 _LONGEST_REPLY_SECONDS = 600
 _OUTRANKS_ALL = 1 << 62
+_ROW_OF_SUMS = EXPORTED | SUMMED
 
 
 def without_adjacent_copies(calls: list[Call]) -> list[Call]:
@@ -58,25 +60,22 @@ def rows_with_a_shared_hash(read_hashes: Callable[[], Iterable[bytes]], rows: in
 
 def rows_of_copies(database: sqlite3.Connection, rows: Iterable[tuple[int, Call]], findings: Findings) -> Iterator[int]:
     """Of a call's records, the fullest counts. Among equals it is the original: the parent's, or the earliest."""
-    database.execute("CREATE TABLE records (key, depth, at, row, family, prompt, rank, is_row)")
+    database.execute("CREATE TABLE records (key, depth, at, row, family, prompt, rank, flags)")
     database.executemany(
         "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            (c.key, len(findings.lineage(c.family)), c.at, row, c.family, c.prompt, _rank(c), _is_row(c))
-            for row, c in rows
-        ),
+        ((c.key, len(findings.lineage(c.family)), c.at, row, c.family, c.prompt, _rank(c), c.flags) for row, c in rows),
     )
     records = database.execute("SELECT * FROM records ORDER BY key, depth, at IS NULL, at, row")
     for _, with_one_key in groupby(records, itemgetter(0)):
         kept: dict[str, tuple[int | None, int, int, int]] = {}
-        for _, _, at, row, family, prompt, rank, is_row in with_one_key:
+        for _, _, at, row, family, prompt, rank, flags in with_one_key:
             # A session copies only its ancestors. One that is not in the logs may have had any key.
             origins = (
                 each for each in reversed(findings.lineage(family)) if each in kept or each not in findings.parents
             )
             origin = next(origins, family)
             if (best := kept.get(origin)) and not _are_two_calls(best[0], best[2], at, prompt):
-                findings.unlike_rows += is_row and rank != best[3]
+                findings.unlike_rows += flags & _ROW_OF_SUMS == _ROW_OF_SUMS and rank != best[3]
                 if rank <= best[3]:
                     yield row
                     continue
@@ -85,10 +84,12 @@ def rows_of_copies(database: sqlite3.Connection, rows: Iterable[tuple[int, Call]
     database.execute("DROP TABLE records")
 
 
-def without_retold_calls(calls: list[Call]) -> list[Call]:
-    """A session's telemetry tells its transcript's calls again, under other ids. Only the telemetry names the user."""
-    events = [call for call in calls if call.flags & UNLINKED]
-    if len(events) in (0, len(calls)):
+def without_retold_calls(calls: list[Call], copied: list[Call]) -> list[Call]:
+    """A session's telemetry tells its transcript's calls again, under other ids. Only the telemetry names the user.
+
+    `copied` are its records that count elsewhere, as in the transcript of a session that resumed it.
+    """
+    if not (events := [call for call in calls if call.flags & UNLINKED]):
         return calls
     unmatched: defaultdict[tuple[int, int], list[Call]] = defaultdict(list)
     for event in reversed(events):
@@ -98,7 +99,20 @@ def without_retold_calls(calls: list[Call]) -> list[Call]:
         if twins := unmatched[call.prompt, call.cache_read]:
             call = replace(call, output=max(call.output, twins.pop().output), flags=call.flags & ~PLACEHOLDER)
         kept.append(replace(call, user=events[0].user))
+    own_keys = {call.key for call in calls}
+    for call in {call.key: call for call in copied if call.key not in own_keys and not call.flags & UNLINKED}.values():
+        del unmatched[call.prompt, call.cache_read][-1:]
     return [*kept, *chain.from_iterable(unmatched.values())]
+
+
+def may_be_exported_too(calls: list[Call], formats: set[str]) -> bool:
+    """Whether an export among the logs covers the seller of a call from another log."""
+    sellers = {seller for name, seller in _EXPORTS.items() if name in formats}
+    return bool(sellers) and any(
+        call.seller.lower() in sellers if call.seller else "anthropic" in sellers and call.model.startswith("claude")
+        for call in calls
+        if not call.flags & EXPORTED
+    )
 
 
 def _are_two_calls(at: int | None, prompt: int, later: int | None, later_prompt: int) -> bool:
@@ -106,11 +120,6 @@ def _are_two_calls(at: int | None, prompt: int, later: int | None, later_prompt:
     if at is None or later is None or not (prompt and later_prompt):
         return False
     return prompt != later_prompt and abs(later - at) > _LONGEST_REPLY_SECONDS
-
-
-def _is_row(call: Call) -> bool:
-    """Of an export, which sums one user's unrelated calls."""
-    return call.is_sum and bool(call.flags & UNLINKED and call.user)
 
 
 def _rank(call: Call) -> int:

@@ -54,6 +54,7 @@ class Findings(Struct):
     subagents_read: set[str] = field(default_factory=set)
     incomplete_traces: int = 0
     unlike_rows: int = 0  # Of exports. Each was taken for an earlier state of a row with larger counts.
+    exports_overlap: bool = False  # An export's rows may count calls that other rows or logs count too.
     pages: int = 0  # Of an API's answer that was saved page by page.
     pages_read: set[int] = field(default_factory=set)
     left_out: LeftOut = field(default_factory=LeftOut)
@@ -101,6 +102,7 @@ class Findings(Struct):
             self.note_reported_cost(session, cost)
         self.subagents_started |= later.subagents_started
         self.subagents_read |= later.subagents_read
+        self.exports_overlap |= later.exports_overlap
         self.pages = max(self.pages, later.pages)
         self.pages_read |= later.pages_read
 

@@ -177,6 +177,8 @@ class _SessionParts:
         self._is_whole = True  # Whether the period holds all of it.
         self._reported_cost = findings.reported_costs.get(name)
         self._uncut: list[Call] = []  # Kept only where a period may cut a session that has a reported cost.
+        self._may_be_retold = findings.formats >= {"claude-code", "claude-code-events"}
+        self._copied: list[Call] = []
 
     def of(self, pieces: Iterable[tuple[list[Call], bytearray]]) -> Iterator[LoggedSession]:
         """Each piece comes with a mark for each call: whether it is the record that counts."""
@@ -185,6 +187,8 @@ class _SessionParts:
         has_own_calls = False
         for piece, marks in pieces:
             has_own_calls = has_own_calls or any(not call.flags & (SUMMARY | NO_COUNTS) for call in piece)
+            if self._may_be_retold:
+                self._copied += [call for call, counts in zip(piece, marks, strict=True) if not counts]
             piece = list(compress(piece, marks))
             if any(flags & _SET_ASIDE for flags in {call.flags for call in piece}):
                 summaries += [call for call in piece if call.flags & SUMMARY]
@@ -192,16 +196,21 @@ class _SessionParts:
             if self._seconds and self._reported_cost:
                 self._uncut += piece
             piece = self._in_period(piece)
-            if piece and len(calls) >= _PIECE:
+            if piece and len(calls) >= _PIECE and (calls := self._once(calls)):
                 yield self._part(calls, is_last=False)
                 calls = []
             calls += piece
         if not has_own_calls:
             calls = self._in_period(self._with_counts(summaries))
-        if calls:
+        if calls := self._once(calls):
             yield self._part(calls, is_last=True)
         elif self._lacks_calls:
             self._findings.left_out.sessions_without_counts += 1
+
+    def _once(self, calls: list[Call]) -> list[Call]:
+        """Without those that another kind of log tells again. Where that cannot be known, it is noted."""
+        self._findings.exports_overlap |= copies.may_be_exported_too(calls, self._findings.formats)
+        return copies.without_retold_calls(calls, self._copied) if self._may_be_retold else calls
 
     def _with_counts(self, calls: list[Call]) -> list[Call]:
         if uncounted := self._in_period([call for call in calls if call.flags & NO_COUNTS]):
@@ -222,8 +231,6 @@ class _SessionParts:
         return kept
 
     def _part(self, calls: list[Call], is_last: bool) -> LoggedSession:
-        if self._findings.formats >= {"claude-code", "claude-code-events"}:
-            calls = copies.without_retold_calls(calls)
         calls.sort(key=lambda call: (call.thread, call.at or 0))
         uncut = LoggedSession(name=self._name, calls=self._uncut, reported_cost=self._reported_cost)
         return LoggedSession(

@@ -77,11 +77,6 @@ _NOTES_OF_FORMATS = {
     "claude-code-events": "Claude Code's events do not give a cache write's lifetime. Five minutes is assumed.",
     "anthropic-console": "A row of the Console's export sums many calls, and counts as one call here.",
 }
-_MAY_OVERLAP = (
-    {"anthropic-console", "claude-code"},
-    {"anthropic-console", "claude-code-events"},
-    {"console-days", "console-hours"},
-)
 _DAYS_KEPT = 30
 _DELETED = (
     f"Claude Code deletes transcripts after {_DAYS_KEPT} days, unless cleanupPeriodDays says otherwise. "
@@ -176,8 +171,8 @@ def warnings_of_reading(findings: Findings) -> list[CostWarning]:
         and f"Claude Code searched the web {how_many(left_out.searches, 'time')}. The fees and tokens are not logged.",
         "undated_calls_left_out": left_out.undated_calls
         and f"The period leaves out {how_many(left_out.undated_calls, 'call')} with no time.",
-        "may_count_twice": any(pair <= findings.formats for pair in _MAY_OVERLAP)
-        and "The Console's export may include the calls of the other logs. Price them apart.",
+        "may_count_twice": (findings.exports_overlap or findings.formats >= {"console-days", "console-hours"})
+        and "An export repeats a row, or may include the calls of the other logs. Price them apart.",
     }
     return [CostWarning(code=code, message=message) for code, message in said.items() if message]
 

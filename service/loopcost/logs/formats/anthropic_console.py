@@ -5,7 +5,7 @@ from collections import Counter
 from typing import ClassVar
 
 from loopcost.core.fields import MAX_TOKENS
-from loopcost.logs.calls import SUMMED, UNLINKED, Call
+from loopcost.logs.calls import EXPORTED, SUMMED, UNLINKED, Call
 from loopcost.logs.counts import ANTHROPIC, counted, sorted_counts
 from loopcost.logs.fields import day_of
 from loopcost.logs.input.tables import Row
@@ -26,21 +26,25 @@ class Reader:
 
     def __init__(self, file: LogFile) -> None:
         self._file = file
-        self._seen: Counter[int] = Counter()  # Two API keys may have one name.
+        self._seen: Counter[int] = Counter()
 
     def read(self, row: Row) -> list[Call]:
         file, at, band = self._file, row.seconds("usage_date_utc"), _band(row.text("context_window"))
         settings = {"service_tier": row.text("usage_type"), "speed": row.text("speed").lower()}
         counts = sorted_counts(row.counts(_TOKENS) | settings | {"inference_geo": row.text("inference_geo").lower()})
-        key = "/".join([str(at), str(band), *(row.text(column).lower() for column in _DIMENSIONS)])
+        # An older export lacks the last two columns.
+        dimensions = (row.text(column).lower().replace("not_available", "") for column in _DIMENSIONS)
+        key = "/".join([str(at), str(band), *dimensions])
         self._seen[hash(key)] += 1
-        file.findings.formats |= {"anthropic-console", "console-hours" if row.has_times() else "console-days"}
+        # Two API keys may have one name, or two exports may have been pasted under one header.
+        file.findings.exports_overlap |= self._seen[hash(key)] > 1
+        file.findings.formats |= {"anthropic-console", "console-hours" if row.table.has_times else "console-days"}
         call = Call(
             session=f"{row.text('api_key') or file.name} on {day_of(at)}",
             key=f"{key}/{self._seen[hash(key)]}",  # Exports of periods that overlap have rows in common.
             at=at,
             model=row.text("model_version"),
-            flags=SUMMED | UNLINKED,
+            flags=EXPORTED | SUMMED | UNLINKED,
             project=row.text("workspace") or file.project,
             user=row.text("api_key"),
             band=band,

@@ -4,7 +4,7 @@ import re
 from typing import ClassVar
 
 from loopcost.core.money import EXACT, ZERO
-from loopcost.logs.calls import TOOL_FEE, UNLINKED, Call
+from loopcost.logs.calls import EXPORTED, TOOL_FEE, UNLINKED, Call
 from loopcost.logs.counts import counted_loosely, sorted_counts
 from loopcost.logs.fields import day_of, reply_key
 from loopcost.logs.input.tables import Row
@@ -47,11 +47,12 @@ class Reader:
             key=reply_key(reply, counts["input"], at),
             at=at,
             model=f"{model}:free" if variant == "free" and not model.endswith(":free") else model,
-            flags=UNLINKED | (TOOL_FEE if has_fee else 0),
+            flags=EXPORTED | UNLINKED | (TOOL_FEE if has_fee else 0),
             project=row.text("app_name") or file.project,
             user=user,
             seller="openrouter",
             reported_cost=bill or None,
         )
-        # A call that was cancelled or refused has no tokens, and no bill.
-        return [counted_loosely(call, counts, file.findings)] if bill or any(counts.values()) else []
+        if any(counts.values()):
+            return [counted_loosely(call, counts, file.findings)]
+        return [call] if bill else []  # An image may have a bill and no tokens. A cancelled call has neither.

@@ -90,8 +90,7 @@ class FileReader:
             from loopcost.logs.input import tables
 
             if export := tables.export_with_header(start):
-                reader = export(self)
-                for self._line, row in tables.rows(chunks, export.columns):
+                for self._line, row, reader in tables.Table(chunks, export).rows(self):  # noqa: B020
                     yield from self.each([row], reader.read)
                 return
             _refuse_if_no_json(start, tables.why_unread(start))

@@ -4,7 +4,7 @@ import csv
 import functools
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, time
 from decimal import Decimal
 from itertools import islice, takewhile
@@ -24,7 +24,8 @@ _TITLE_LINES = 10
 _LONGEST_CELL = 300
 _OF_USAGE = re.compile(r"(\w*_)?(tokens|token_count|token_type|cost_usd|(input|prompt|total)_?(tokens|usage))(_\w*)?")
 _BLANK = ("", "-", "\u2013")  # A spreadsheet's accounting format shows 0 as a dash.
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum)\b")
+_OF_COUNTS = re.compile(r"(^|_)(tokens|count|requests|searches)(_|$)")
+_TOTAL = re.compile(r"(?i)\b(sub)?(totals?|sum)\b")
 _LIKE_A_ROW = re.compile(r"\d[,;\t|]+\d+[,;\t|]|^gen-|^[\d/.-]+$")  # A whole row in one cell, or the start of one.
 _DOLLARS = re.compile(r"(?i)us\$|usd|[$\s]")
 _DIGIT = re.compile(r"\W*\d")
@@ -33,10 +34,8 @@ _AMOUNT = re.compile(r"\d+(\.\d*)?([eE][-+]?\d{1,2})?|\.\d+")
 
 class Row(Struct, frozen=True, kw_only=True):
     cells: dict[str, str]  # By column. A row that is cut short lacks the last ones.
-    count_columns: list[str]
     has_extra_cells: bool
-    days_come_first: Callable[[], bool | None]
-    has_times: Callable[[], bool]  # Whether any row has a time of day. A spreadsheet writes a bare day as midnight.
+    table: "Table"
 
     def text(self, column: str) -> str:
         return self.cells.get(column, "")[:_LONGEST_CELL]
@@ -45,7 +44,7 @@ class Row(Struct, frozen=True, kw_only=True):
         """Each column of counts, under its name in `names` or else its own."""
         if self.has_extra_cells:
             raise Unreadable("it has more cells than the header. Quote any value that holds the separator")
-        counts = {names.get(column, column): self._count(column) for column in self.count_columns}
+        counts = {names.get(column, column): self._count(column) for column in self.table.count_columns}
         for column, name in names.items():
             if name in ("input", "output") and not self.cells[column] and any(counts.values()):
                 raise Unreadable(f"its {column} is empty. Write 0 if there were none")
@@ -70,9 +69,9 @@ class Row(Struct, frozen=True, kw_only=True):
         return dollars(Decimal(digits))
 
     def seconds(self, column: str) -> int:
-        """A day with no time is taken at noon in UTC, which is the same day in nearly every zone."""
+        """A day with no time is taken at 10:00 in UTC, which is the same day from Hawaii to New Zealand."""
         readings = _moments(text := self.text(column))
-        if len(set(readings)) > 1 and (days_come_first := self.days_come_first()) is not None:
+        if len(set(readings)) > 1 and (days_come_first := self.table.days_come_first) is not None:
             readings = [readings[days_come_first]]
         if len(set(readings)) > 1:
             days = " or ".join(f"{each.day} {each:%B %Y}" for each in readings)
@@ -80,13 +79,13 @@ class Row(Struct, frozen=True, kw_only=True):
             raise Invalid("invalid_log", detail, "body")
         if not readings:
             raise Unreadable(f"{quoted(text)} in {column} is not a date. Format that column as YYYY-MM-DD")
-        return int((readings[0] if self.has_times() else readings[0].replace(hour=12)).timestamp())
+        return int((readings[0] if self.table.has_times else readings[0].replace(hour=10)).timestamp())
 
 
 class Export(Protocol):
     """Reads the rows of one kind of export."""
 
-    columns: ClassVar[tuple[str, ...]]  # That it must have. The first holds the date.
+    columns: ClassVar[tuple[str, ...]]  # That it must have. The first two hold the date and the model.
 
     def __init__(self, file: LogFile) -> None: ...
 
@@ -117,36 +116,66 @@ def _letters(start: bytes) -> str:
     return start[:_SAMPLE_BYTES].decode("ascii", "ignore").replace("\0", "")
 
 
-def rows(chunks: Iterable[bytes], required: tuple[str, ...]) -> Iterator[tuple[int, Row]]:
-    """Each row of data, with its number."""
-    text = _text(chunks)
-    separator, start, headings = find_header(text, required) or (",", 0, [])
-    header = list(map(column_name, headings))
-    for column in required:
-        if header.count(column) != 1:
-            raise Invalid("invalid_log", f"its header must have the column {column}, once", "body")
-    data = functools.partial(_data, text, separator, start, header, required[0])
-    count_columns = [column for column in header if re.search("(^|_)(tokens|count)(_|$)", column)]
+class Table:
+    """The text of an export, and what only all of its rows together can tell."""
 
-    def dates() -> Iterator[str]:
-        return (cells.get(required[0], "")[:_LONGEST_CELL] for _, cells, _ in data())
+    def __init__(self, chunks: Iterable[bytes], export: type[Export]) -> None:
+        self._text, self._export = _text(chunks), export
+        self._separator, self._start, headings = find_header(self._text, export.columns) or (",", 0, [])
+        self._header = list(map(column_name, headings))
+        for column in export.columns:
+            if self._header.count(column) != 1:
+                raise Invalid("invalid_log", f"its header must have the column {column}, once", "body")
+        self.count_columns = list(filter(_OF_COUNTS.search, self._header))
 
-    order = functools.cache(lambda: _order_of(dates()))
-    timed = functools.cache(lambda: any(each.time() != time() for day in dates() for each in _moments(day)))
-    try:
-        for number, cells, has_extra in data():
-            yield (
-                number,
-                Row(
-                    cells=cells,
-                    count_columns=count_columns,
-                    has_extra_cells=has_extra,
-                    days_come_first=order,
-                    has_times=timed,
-                ),
-            )
-    except csv.Error:
-        raise Invalid("invalid_log", "a quote is left open, and swallows the rows after it", "body") from None
+    def rows(self, file: LogFile) -> Iterator[tuple[int, Row, Export]]:
+        """Each row of data, with its number and its reader. Exports that were joined get a reader each."""
+        reader = self._export(file)
+        for number, row in self._rows():
+            if row:
+                yield number, row, reader
+            else:
+                reader = self._export(file)
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        try:
+            for number, record in islice(enumerate(csv_records(self._text, self._separator), 1), self._start, None):
+                if any(cell.count(self._separator) >= len(self._header) for cell in record if "\n" in cell):
+                    raise csv.Error
+                yield number, list(map(str.strip, record))
+        except csv.Error:
+            raise Invalid("invalid_log", "a quote is left open, and swallows the rows after it", "body") from None
+
+    def _rows(self) -> Iterator[tuple[int, Row | None]]:
+        """None stands for the header, which joining two files repeats. People also add totals, units and remarks."""
+        header, (date, model, *_) = self._header, self._export.columns
+        for number, record in self._records():
+            cells, filled = dict(zip(header, record, strict=False)), list(filter(None, record))
+            is_total = _TOTAL.search(cells.get(date) or cells.get(model) or " ".join(filled))
+            if is_total or (len(filled) == 1 and not _LIKE_A_ROW.search(filled[0])):
+                continue
+            if any(map(_DIGIT.match, filled)):
+                yield number, Row(table=self, cells=cells, has_extra_cells=any(record[len(header) :]))
+            elif date in (names := list(map(column_name, filled))):
+                if names != list(filter(None, header)):
+                    detail = f"row {number} starts an export with other columns; give each apart"
+                    raise Invalid("invalid_log", detail, "body")
+                yield number, None
+
+    def _dates(self) -> Iterator[str]:
+        return (row.text(self._export.columns[0]) for _, row in self._rows() if row)
+
+    @functools.cached_property
+    def has_times(self) -> bool:
+        """Whether any row has a time of day. A spreadsheet writes a bare day as midnight."""
+        return any(each.time() != time() for day in self._dates() for each in _moments(day))
+
+    @functools.cached_property
+    def days_come_first(self) -> bool | None:
+        """Known if a date such as 13/05/2026 shows it, and none shows the opposite."""
+        parts = (re.match(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]", date) for date in self._dates())
+        shown = {int(part[1]) > 12 for part in parts if part and max(int(part[1]), int(part[2])) > 12}
+        return shown.pop() if len(shown) == 1 else None
 
 
 def _text(chunks: Iterable[bytes]) -> str:
@@ -159,31 +188,6 @@ def _text(chunks: Iterable[bytes]) -> str:
         return text_of(data.getvalue(), "")
     except Refusal:
         raise Invalid("invalid_log", "it is not a text file; save it as CSV", "body") from None
-
-
-def _data(
-    text: str, separator: str, start: int, header: list[str], date: str
-) -> Iterator[tuple[int, dict[str, str], bool]]:
-    """People add totals, units and remarks, and joining two files repeats the header."""
-    for number, record in islice(enumerate(csv_records(text, separator), 1), start, None):
-        cells = dict(zip(header, map(str.strip, record), strict=False))
-        filled = list(filter(None, map(str.strip, record)))
-        if any(cell.count(separator) >= len(header) for cell in filled if "\n" in cell):
-            raise csv.Error
-        is_total = not re.search(r"\d", cells.get(date, "")) and any(map(_TOTAL.match, filled))
-        if is_total or (len(filled) == 1 and not _LIKE_A_ROW.search(filled[0])):
-            continue
-        if any(map(_DIGIT.match, filled)):
-            yield number, cells, any(map(str.strip, record[len(header) :]))
-        elif date in (names := list(map(column_name, filled))) and names != list(filter(None, header)):
-            raise Invalid("invalid_log", f"row {number} starts an export with other columns; give each apart", "body")
-
-
-def _order_of(dates: Iterable[str]) -> bool | None:
-    """Whether days come before months, if a date such as 13/05/2026 shows it and none shows the opposite."""
-    parts = (re.match(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]", date) for date in dates)
-    shown = {int(part[1]) > 12 for part in parts if part and max(int(part[1]), int(part[2])) > 12}
-    return shown.pop() if len(shown) == 1 else None
 
 
 @functools.lru_cache(1000)
