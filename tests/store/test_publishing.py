@@ -2,6 +2,7 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 from loopcost.core.refusals import Invalid
 from loopcost.prices.catalog import bundled_catalog
@@ -85,3 +86,12 @@ def test_a_corrupt_table_can_be_rolled_back_from_and_published_anew(store):
     overwrite(store, table_key(bad), b"{}")
     assert Publisher(store).roll_back() == served(store) == good
     assert publish(store, 2) == served(store) == bad
+
+
+def test_undoing_a_take_over_pauses_only_that_list_however_it_spells_a_name(store):
+    first, *others = (table := bundled_catalog().table).models
+    taken = replace(first, name=first.name.upper(), origin="litellm")
+    publisher = Publisher(store)
+    publisher.publish(replace(table, models=(taken, *others)), "import")
+    publisher.roll_back()
+    assert publisher.held == ("litellm",)

@@ -106,8 +106,8 @@ class Publisher:
         except Damaged:
             left = set()  # What it takes back is unknown, so any list may be at fault.
         kept = {replace(model, as_of=None) for model in target.table.models}
-        ids = {model.id for model in left}
-        undone = (left - kept) | {model for model in kept if model.id not in ids}
+        ids = {model.id.lower() for model in left}
+        undone = (left - kept) | {model for model in kept if model.id.lower() not in ids}
         held = {
             *self.held,
             *(model.origin for model in undone if not model.illustrative and model.origin != CORRECTION),
