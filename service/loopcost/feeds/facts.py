@@ -1,9 +1,10 @@
 """Facts about models, laid over their prices: limits, tool use, reasoning and retirement. LiteLLM (MIT) has them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date
-from typing import Any, TypeVar
+from statistics import mode
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,8 +14,6 @@ from loopcost.prices.names import SellersNames
 from loopcost.prices.sellers import has_open_weights, is_makers_own
 from loopcost.prices.spellings import Key, model_key
 from loopcost.prices.table import CORRECTION, STANDARD, Model, Period, PriceTable, Rates, rates_by_size
-
-_T = TypeVar("_T")
 
 _LIMITS = ("max_input_tokens", "max_output_tokens")
 _ABILITIES = ("tool_use", "reasons")
@@ -107,12 +106,8 @@ def _with_makers(model: Model, made: Model | None, has_own_entry: bool) -> Model
 
 
 def _with_consensus(model: Model, entries: list[ModelFacts], names: tuple[str, ...]) -> Model:
-    return _filled(model, {name: _commonest(getattr(entry, name) for entry in entries) for name in names})
-
-
-def _commonest(values: Iterable[_T | None]) -> _T | None:
-    counts = Counter(value for value in values if value is not None).most_common(1)
-    return counts[0][0] if counts else None
+    stated = {name: [value for entry in entries if (value := getattr(entry, name)) is not None] for name in names}
+    return _filled(model, {name: mode(values) for name, values in stated.items() if values})
 
 
 def _filled(model: Model, values: dict[str, Any]) -> Model:

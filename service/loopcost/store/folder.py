@@ -1,10 +1,10 @@
 """Price tables in a folder."""
 
-import hashlib
 import os
 from datetime import UTC, datetime
 from pathlib import Path
 
+from loopcost.prices.table import version_of
 from loopcost.store.protocol import Conflict, Stored, StoreError
 
 _LOCK_SECONDS = 10
@@ -21,7 +21,7 @@ class FolderStore:
             return None
         except OSError as error:
             raise StoreError(f"Cannot read {key}: {error.strerror}.") from error
-        return Stored(data=data, tag=_tag(data))
+        return Stored(data=data, tag=version_of(data))
 
     def write(self, key: str, data: bytes, replacing: str | None) -> str:
         from filelock import FileLock  # Only publishers write, so the API's zip goes without it.
@@ -42,7 +42,7 @@ class FolderStore:
                 draft.replace(path)
         except OSError as error:
             raise StoreError(f"Cannot write {key}: {error}.") from error
-        return _tag(data)
+        return version_of(data)
 
     def written(self, folder: str) -> dict[str, datetime]:
         try:
@@ -52,7 +52,3 @@ class FolderStore:
                 return {}
             raise StoreError(f"Cannot list {folder}: {error.strerror}.") from error
         return {f"{folder}/{name}": datetime.fromtimestamp(seconds, UTC) for name, seconds in times.items()}
-
-
-def _tag(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()

@@ -37,7 +37,7 @@ def read_logs(
     with Ledger(selection) as ledger:
         sizes = find_logs(usual_folders() if paths is None else paths, ledger.findings)
         shared = _for_workers(sizes) if in_workers else {}
-        with progress(sum(filter(None, sizes.values()))) if progress else nullcontext(_ignore) as advance:
+        with progress(sum(filter(None, sizes.values()))) if progress else nullcontext(lambda _: None) as advance:
             if shared:
                 _read_in_workers(shared, selection.unmarked, ledger, advance)
             for file in (file for file in sizes if file not in shared):
@@ -53,10 +53,6 @@ def read_body(body: bytes, selection: Selection, limits: Limits) -> Iterator[Led
         if isinstance(ledger.findings.refusal, TooLarge):
             raise ledger.findings.refusal
         yield ledger
-
-
-def _ignore(_: int) -> None:
-    pass
 
 
 def _for_workers(sizes: dict[Path, int | None]) -> dict[Path, int]:

@@ -4,7 +4,6 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from loopcost.core.refusals import Invalid
@@ -126,11 +125,16 @@ def _is_a_log(file: Path) -> bool:
         return True
     if not name.endswith((".csv", ".tsv")) or not file.is_file():
         return False
+    try:
+        return _is_a_table_of_usage(_sample(file))  # One that is no known export is named as it is read.
+    except OSError:
+        return False
+
+
+def _is_a_table_of_usage(sample: bytes) -> bool:
     from loopcost.logs.input import tables
 
-    with suppress(OSError):  # A table of usage that is no known export is named as it is read.
-        return bool(tables.export_with_header(sample := _sample(file)) or tables.why_unread(sample))
-    return False
+    return bool(tables.export_with_header(sample) or tables.why_unread(sample))
 
 
 def _why_it_may_hold_costs(file: Path) -> str | None:
@@ -147,9 +151,7 @@ def _why_it_may_hold_costs(file: Path) -> str | None:
         sample = _sample(file)
     except OSError as error:
         return error.strerror
-    from loopcost.logs.input import tables
-
-    has_counts = holds_counts(sample) or tables.export_with_header(sample) or tables.why_unread(sample)
+    has_counts = holds_counts(sample) or _is_a_table_of_usage(sample)
     return "it holds token counts; give its own path to have it read" if has_counts else None
 
 

@@ -184,7 +184,7 @@ class FileReader:
 
     @property
     def _place(self) -> str:
-        return f"Line {self._line} of {self.name}"
+        return f"Line {self._line} of {self.name}" if self._line else f"A row of {self.name}"  # A store has no lines.
 
     def _note_unreadable(self, error: Exception) -> None:
         """These messages give types and places, and never a line's text."""
