@@ -47,6 +47,17 @@ def test_an_event_is_read_as_claude_code_writes_it(usage):
     assert (by_user(report), report["reported_cost"], report["warnings"]) == ({"a@example.com": "0.015"}, "0.015", [])
 
 
+def test_an_email_is_one_user_in_any_letter_case_and_an_id_is_not(usage):
+    names = [
+        {"user__email": "Ada@Example.com"},
+        {"user__email": "ada@example.com"},
+        {"user__id": "aB"},
+        {"user__id": "ab"},
+    ]
+    calls = [api_request(at=NOON + n, input_tokens=1000, output_tokens=100, **name) for n, name in enumerate(names)]
+    assert by_user(usage(events(*calls), by="user")) == {"ada@example.com": "0.009", "aB": "0.0045", "ab": "0.0045"}
+
+
 def test_an_events_own_cost_shows_writes_that_were_for_an_hour(usage):
     event = api_request(input_tokens=0, output_tokens=0, cache_creation_tokens=100_000, cost_usd=0.6)
     assert (usage(events(event))["cost"], usage(events(event))["is_floor"]) == ("0.375", True)

@@ -59,6 +59,11 @@ class Call(Usage, frozen=True, kw_only=True, array_like=True):
     def is_sum(self) -> bool:
         return bool(self.flags & SUMMED)
 
+    @property
+    def person(self) -> str:
+        """An email is one person's in any letter case. Two ids may differ in nothing else."""
+        return self.user.lower() if "@" in self.user else self.user
+
 
 class Span(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     """A step of a trace. Whether its call counts is known only once the whole trace has been read."""

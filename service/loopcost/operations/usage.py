@@ -42,7 +42,7 @@ def grouping(by: Grouping, period: Period) -> Callable[[Call], str]:
     if by == "project":
         return lambda call: call.project[-_LONGEST_KEY:]
     if by == "user":
-        return lambda call: call.user[:_LONGEST_KEY]
+        return lambda call: call.person[:_LONGEST_KEY]
 
     @functools.lru_cache(1000)
     def key_of(minute: int) -> str:  # Every time zone is a whole number of minutes from UTC.

@@ -60,7 +60,7 @@ class Sample:
         costed = costing.price(session, self._day_of)
         kinds = [*session.calls, *(batch.table.calls[batch.rows[0]] for batch in costed.priced)]
         self._kinds_of_call |= {(call.model, call.seller, call.service_tier): call for call in kinds}
-        self.people |= {call.user for call in session.calls if call.user}
+        self.people |= {call.person for call in session.calls if call.user}
         self.by_session[session.name] += costed.cost
         self.unnamed_cost += ZERO if any(call.user for call in session.calls) else costed.cost
         for batch in costed.priced:
