@@ -219,4 +219,5 @@ def test_a_session_under_way_is_not_called_a_run(cli, command):
 
 @pytest.mark.parametrize(("cap", "is_said"), [("--max-cost", True), ("--max-steps", False)])
 def test_an_estimate_says_where_a_cap_may_save_more(cli, cap, is_said):
-    assert ("may save more" in cli("estimate", *PRESET, cap, 20).stdout) == is_said
+    for output in ([], ["--json"]):
+        assert cli("estimate", *PRESET, cap, 20, *output).stdout.count("may save more") == is_said

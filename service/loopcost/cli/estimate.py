@@ -22,7 +22,7 @@ from loopcost.cli.terminal import (
 from loopcost.core.currencies import for_people
 from loopcost.core.words import how_many
 from loopcost.costing.checks import OVERFLOW
-from loopcost.costing.planned.priced import CAPPED
+from loopcost.costing.planned.priced import CAPPED, MAY_SAVE_MORE
 from loopcost.costing.planned.range import Range
 from loopcost.operations.estimate.schema import Estimate, StatusLineCost
 from loopcost.operations.registry import ESTIMATE
@@ -71,9 +71,8 @@ def _print_figures(answer: Estimate) -> None:
         mean = f" The mean is {money(spread.mean)}." if answer.mix else ""
         say(f"8 sessions in 10 cost between {money(spread.p10)} and {money(spread.p90)}.{mean}")
     print_cap(spread, answer.currency)
-    session = answer.scenario.session
-    if session and session.max_cost and session.size_spread and any(w.code == CAPPED for w in answer.warnings):
-        say("The cap may save more than this. The average gives all sessions of one length the same cost.")
+    if any(MAY_SAVE_MORE in warning.message for warning in answer.warnings):
+        say(MAY_SAVE_MORE)
 
 
 def subject_of(scenario: Scenario) -> str:

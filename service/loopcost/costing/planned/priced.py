@@ -18,6 +18,7 @@ from loopcost.simulation.session import Plan
 
 RANGE_OVERFLOW = "range_exceeds_window"
 CAPPED = "sessions_capped"
+MAY_SAVE_MORE = "The cap may save more than is shown: the average gives all sessions of one length the same cost."
 MEDIAN = 0.5
 _UNFINISHED = "Each is priced up to there, unfinished. A real agent would cut its history and go on, at a further cost."
 _THOUSANDTHS = [(index + 0.5) / 1000 for index in range(1000)]
@@ -145,6 +146,8 @@ class PricedStream:
             yield CostWarning(code=RANGE_OVERFLOW, message=message, model=model)
         if capped := self.capped_per_thousand:
             message = f"A cap stops {percent(capped, 1000)}% of {name} before their task is done."
+            if self.stream.max_cost is not None and self._size_spread:
+                message += f" {MAY_SAVE_MORE}"
             yield CostWarning(code=CAPPED, message=message, model=model)
 
     def _charges_at(self, length: int) -> list[Charge]:
