@@ -89,6 +89,22 @@ def test_a_long_outage_brings_the_plain_table_back_to_a_calculator_that_nobody_i
     only_the_plain_table_shows(page)
 
 
+def test_an_outage_keeps_a_visitors_entries_and_brings_the_plain_table_back_until_it_ends(page, api, host):
+    page.goto(host(markup=embed(api, "")))
+    settled(page).route(PRICING, lambda route: route.abort())
+    page.locator("#steps").fill("2")
+    expect(page.locator(".loopcost-table")).to_be_visible()
+    expect(page.locator("#steps")).to_be_focused()
+    page.unroute_all()
+    held = hold_replies(page, re.compile("/compare"))
+    page.locator("#steps").fill("1")
+    wait_until_held(page, held)
+    expect(page.locator(".loopcost-table")).to_be_visible()  # It does not come and go with each key.
+    held[0].continue_()
+    expect(month(page)).to_have_text("$6.30")
+    expect(page.locator(".loopcost-table")).to_be_hidden()
+
+
 def test_the_plain_table_does_not_widen_a_phones_page(page, api, host):
     page.set_viewport_size({"width": 320, "height": 600})
     plain = api.post("/compare?format=html", json={"models": VENDOR.split(","), "session": SESSION, "volume": {}}).text

@@ -110,7 +110,7 @@ class CalculatorElement extends HTMLElement {
       try {
         if (!this.isConnected) return;
         this.#prepare();
-        render(this.#screen(), this.#root);
+        render([this.#plainTable(), this.#screen()], this.#root);
       } finally {
         this.#nextUpdate = undefined;
       }
@@ -136,7 +136,7 @@ class CalculatorElement extends HTMLElement {
 
   #screen() {
     const [home, { locale }] = [this.#home, this.#calculator];
-    if (!home || !this.#isLive) return this.#plainTable();
+    if (!home || !this.#isLive) return nothing;
     const address = home instanceof Address ? home : undefined;
     const brand = address?.seller ?? "loopcost";
     const theme =
@@ -181,7 +181,9 @@ class CalculatorElement extends HTMLElement {
 
   /** What the host put inside the element. It may not have been parsed yet. */
   #plainTable() {
-    const isWithdrawn = this.#home instanceof Attributes && this.#home.isPlainTableWithdrawn;
+    const embed = this.#home instanceof Attributes ? this.#home : undefined;
+    const isWithdrawn = embed?.isPlainTableWithdrawn;
+    if (this.#isLive) return embed?.lacksPrices && !isWithdrawn ? html`<slot></slot>` : nothing;
     const isEmpty = (isWithdrawn || !this.childElementCount) && this.#hasSpoken && !this.#calculator.isWaiting;
     return html`<slot ?hidden=${isWithdrawn} @slotchange=${this.#reload}></slot>
       ${isEmpty ? html`<p part="notes">${this.#calculator.locale.t("unavailable")}</p>` : nothing}`;

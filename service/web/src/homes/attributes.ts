@@ -15,6 +15,8 @@ const notOnSale = ({ unpriced }: Comparison) =>
 export class Attributes {
   /** Whether the API's figures are shown. Until they are, the host's plain table is. */
   isLive = false;
+  /** Whether an outage has left a calculator that is in use with no prices, so that the plain table stands above it. */
+  lacksPrices = false;
   /** Whether a model of the plain table is no longer on sale, so that the table must not come back. */
   isPlainTableWithdrawn = false;
   #given: Given = {};
@@ -76,6 +78,7 @@ export class Attributes {
     const { answers, inputs, scope } = this.calculator;
     const { answer, asked, isCurrent, failure } = answers.shown("comparison");
     this.#isInUse = !scope.isTableOnly && (this.#isInUse || inputs !== this.#loaded);
+    this.lacksPrices = !isCurrent && (this.lacksPrices || answers.outage !== undefined);
     const hasFailed = !this.#isInUse && Boolean(failure ?? answers.outage);
     if (hasFailed) this.isLive = false;
     if (!answer || !isCurrent || hasFailed) return;
