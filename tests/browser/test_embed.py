@@ -120,6 +120,14 @@ def test_a_saving_is_that_of_the_prices(open_host, tmp_path, view):
         expect(page.locator(".same-work")).to_contain_text("Every row does the same work")
 
 
+def test_the_table_says_whose_tokens_its_rows_have_and_the_chosen_row_is_the_headline(open_host):
+    page = open_host('models="claude-sonnet-4-6,gpt-5.4" preset="claude-code"')
+    expect(page.locator(".same-work")).to_contain_text("with the tokens of Claude Sonnet 4.6.")
+    page.get_by_role("button", name="GPT-5.4", exact=True).click()
+    expect(settled(page).locator(".same-work")).to_contain_text("with the tokens of GPT-5.4.")
+    expect(page.locator("tr.chosen td.month")).to_have_text(month(page).inner_text())
+
+
 def test_a_name_stays_text_in_a_copied_command(open_host, vendor):
     command = clipboard(open_host('share models="acme:o\'slow"', vendor), "Copy as curl")
     assert json.loads(shlex.split(command)[-1])["model"] == "acme:o'slow"
@@ -131,6 +139,7 @@ def test_a_name_stays_text_in_a_copied_command(open_host, vendor):
         "steps=150&lang=tr&currency=TRY&per-usd=43.1&discount=12.5&context=mask&trim=on",
         f"preset=codex&models={VENDOR},gpt-5.4&cache=3600&pause-every-steps=5&status-counted=on",
         "preset=claude-code&model=gpt-5.4&max-steps=90&max-cost=4.5&lang=tr",
+        "models=claude-haiku-4-5,gpt-5.4&steps-from=20&steps-to=120",
         "preset=support-agent&added-tokens-per-step=900",
         "mode=simple&currency=CHF&per-usd=0.8&requests-per-day=1",
         "steps-from=5&steps-to=90&currency=JPY&per-usd=150&reasoning-tokens-per-step=9&context=compact",

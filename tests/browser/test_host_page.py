@@ -94,7 +94,7 @@ def test_an_outage_keeps_a_visitors_entries_and_brings_the_plain_table_back_unti
     settled(page).route(PRICING, lambda route: route.abort())
     page.locator("#steps").fill("2")
     expect(page.locator(".loopcost-table")).to_be_visible()
-    expect(page.locator("#steps")).to_be_focused()
+    expect(settled(page).locator("#steps")).to_be_focused()
     page.unroute_all()
     held = hold_replies(page, re.compile("/compare"))
     page.locator("#steps").fill("1")

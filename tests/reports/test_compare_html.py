@@ -92,6 +92,13 @@ def test_rows_under_a_cap_on_the_cost_are_not_said_to_do_the_same_work():
     assert ("It stops before its cost passes $0.10." in text, "same work" in text) == (True, False)
 
 
+@pytest.mark.parametrize(("steps", "tag"), [([20, 120], "Long tasks do not fit"), ([100, 200], "Too long for this")])
+def test_rows_that_a_window_cuts_short_are_not_said_to_do_the_same_work(steps, tag):
+    session = SESSION | {"steps": None, "steps_range": steps}  # Haiku's 200,000 tokens hold 98 steps.
+    text = "".join(table({"models": ["claude-haiku-4-5", "claude-sonnet-4-6"], "session": session}).itertext())
+    assert (tag in text, "same work" in text) == (True, False)
+
+
 def test_the_route_serves_it_with_no_script(api):
     reply = api.get("/compare", params={"scenario": json.dumps(VENDOR), "format": "html", "lang": "tr"})
     assert reply.headers["content-type"] == "text/html; charset=utf-8"

@@ -34,8 +34,12 @@ class _Table:
         self._is_cached = session is not None and isinstance(session.cache, Cache)
         self._is_average = any(row.expected_cost != row.cost for row in self._rows)
         self._has_references = any(row.references for row in self._rows)
-        has_cost_cap = session is not None and session.max_cost is not None  # It stops a dearer model sooner.
-        self._is_same_work = (len(self._rows) > 1 or self._has_references) and not has_cost_cap
+        # A cap on the cost stops a dearer model sooner, and a window stops a smaller one.
+        has_cost_cap = session is not None and session.max_cost is not None
+        is_cut_short = has_cost_cap or any(
+            row.range and (row.fits_context is False or "range_exceeds_window" in row.warnings) for row in self._rows
+        )
+        self._is_same_work = (len(self._rows) > 1 or self._has_references) and not is_cut_short
         amounts = [self._amounts(row) for row in self._rows]
         self._headings = [h for h in amounts[0] if any(a[h] is not None for a in amounts)]
         self._named = {other.model: other.title for row in self._rows for other in row.references}

@@ -142,9 +142,15 @@ function table(screen: Screen, locale: Locale, answer: Comparison) {
     t("month-days", { days: "30" }),
     t("compare.rates"),
   ];
-  // A cap on the cost stops a dearer model sooner.
-  const isSameWork = (results.length > 1 || hasReferences) && scenario.session?.max_cost == null;
-  const sameWork = t(scenario.session?.preset && !isEmbed ? "compare.same-tasks" : "warning.equal_token_counts");
+  // A cap on the cost stops a dearer model sooner, and a window stops a smaller one.
+  const endsAtWindow = ({ range, fits_context: fits, warnings: codes }: ComparisonRow) =>
+    range && (fits === false || codes.includes("range_exceeds_window"));
+  const isCutShort = scenario.session?.max_cost != null || results.some(endsAtWindow);
+  const isSameWork = (results.length > 1 || hasReferences) && !isCutShort;
+  const measured = isEmbed ? "compare.same-tokens" : "compare.same-tasks";
+  const sameWork = t(scenario.session?.preset && !isTableOnly ? measured : "warning.equal_token_counts", {
+    model: calculator.titleOf(calculator.model),
+  });
   return html`<div class="table" .style=${`font-size:${width / 60}px`}>
       <table part="table">
         <caption part="caption">
