@@ -61,7 +61,8 @@ WARNINGS_BY_TOPIC = {
         "preset_not_measured": "The preset's tasks were not run on this family of models, so its figures are inferred.",
         "budget_counts_median": "No answer has it: `value` counts sessions at their expected cost.",
         "range_exceeds_window": (
-            "Some sessions of the range would outgrow the model's window. They are priced up to there."
+            "Some sessions of the range would outgrow the model's window. They are priced up to there, or for a "
+            "reference, as if they fitted."
         ),
         "same_steps_assumed": "Some sessions end early, so advice prices each option for no more steps than they run.",
         "sessions_capped": "`max_steps` or `max_cost` stops some sessions before their task is done.",

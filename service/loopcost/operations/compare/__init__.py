@@ -1,6 +1,7 @@
 """One scenario over many models, each with its own cache rules and tiers."""
 
 import heapq
+import sys
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from loopcost.core.limits import LOCAL_LIMITS, Limits
 from loopcost.core.money import exact, saving_percent
 from loopcost.core.refusals import Unpriceable
 from loopcost.core.warnings import CostWarning, distinct
-from loopcost.costing.checks import CACHE_NOT_MODELLED, EQUAL_TOKENS, WINDOW_UNKNOWN
+from loopcost.costing.checks import CACHE_NOT_MODELLED, EQUAL_TOKENS, OVERFLOW, WINDOW_UNKNOWN, fits
 from loopcost.costing.planned.outcomes import WORK_OF_A_PRICE, outcome_count
 from loopcost.costing.planned.priced import CAPPED, RANGE_OVERFLOW
 from loopcost.costing.planned.quote import Quote, Quotes
@@ -27,6 +28,7 @@ from loopcost.simulation.session import Plan
 
 _PRICES_OF_A_ROW = 3  # For each stream: its bill and its percentiles. A month's range prices every outcome too.
 _PRICES_OF_A_MAX_COST = 40  # The search for the step that reaches it.
+_NO_WINDOW = sys.maxsize
 # A row lists only the codes of its warnings. These are explained once, for all rows.
 _SHARED_WARNINGS = (
     CostWarning(
@@ -150,13 +152,14 @@ class _Table:
         )
 
     def _quotes(self, tariff: Tariff, like: Tariff | None = None) -> tuple[Quotes, int | None]:
-        """A model that does the work of another, `like`, does it within the smaller of their windows."""
-        like, window = self._first or like, None
+        """A reference does just the work of its row, `like`. A row does the first's, within the smaller window."""
         if like:
-            window = min(filter(None, (tariff.window, like.window)), default=None)
+            of_row, window = self._quotes(like)
+            return of_row, window or like.window or _NO_WINDOW
+        window = min(filter(None, (tariff.window, self._first.window)), default=None) if self._first else None
         if not self._has_preset:
             return self._plain, window
-        if (quotes := self._by_kind.get(kind := model_kind(like or tariff, window))) is None:
+        if (quotes := self._by_kind.get(kind := model_kind(self._first or tariff, window))) is None:
             quotes = self._by_kind[kind] = Quotes(Workload(self._request, self._workload.costing, None, kind))
         return quotes, window
 
@@ -212,6 +215,7 @@ class _Table:
                 theirs = self._doing_the_work_of(row, tariff)
                 self.warnings += tariff.warnings
                 self.also_priced.append(tariff)
+                does_fit, codes = _in_its_own_window(theirs)
                 return Reference(
                     model=tariff.id,
                     title=tariff.model.display_name,
@@ -222,8 +226,8 @@ class _Table:
                     per_month=theirs.per_month,
                     range=theirs.range if theirs.has_open_end else None,
                     saving_percent=saving_percent(theirs.expected_cost, row.expected_cost),
-                    fits_context=theirs.fits,
-                    warnings=theirs.warning_codes(),
+                    fits_context=does_fit,
+                    warnings=codes,
                 )
         return Reference(
             model=name,
@@ -237,3 +241,16 @@ class _Table:
             fits_context=None,
             warnings=[],
         )
+
+
+def _in_its_own_window(reference: Quote) -> tuple[bool | None, list[str]]:
+    """Whether a reference takes its row's work, and its warning codes. That the row's window ends tasks is not one."""
+    parts = [part for part in reference.parts if part.stream.tariff is None]
+    footprint = reference.workload.costing.footprint
+    usual = max((footprint(part.stream, part.work).largest_prompt for part in parts), default=0)
+    longest = max((footprint(part.stream, part.longest_work).largest_prompt for part in parts), default=0)
+    does_fit = fits(reference.tariff, usual)
+    codes = [code for code in reference.warning_codes() if code not in (OVERFLOW, RANGE_OVERFLOW)]
+    if does_fit is False:
+        return does_fit, [OVERFLOW, *codes]
+    return does_fit, [*codes, RANGE_OVERFLOW] if fits(reference.tariff, longest) is False else codes
