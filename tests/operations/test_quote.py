@@ -134,7 +134,8 @@ def test_a_model_that_most_sessions_outgrow_is_ranked_last_however_little_it_cos
 def test_a_session_that_cannot_start_is_not_free():
     answer = estimate(HAIKU, session=GUESSED | {"initial_tokens": 300_000})
     assert answer["expected_cost"] == "0.3795"  # One step: 302,000 tokens written at $1.25, and 400 out at $5.
-    assert "context_window_exceeded" in codes(answer)
+    (said,) = [warning["message"] for warning in answer["warnings"] if warning["code"] == "context_window_exceeded"]
+    assert "Only that one step is priced" in said
 
 
 def test_every_question_gives_the_same_month():
@@ -267,6 +268,38 @@ def test_a_saving_against_a_reference_is_one_of_prices(rates, saving, session, w
     prices = replace(PRICES, catalog=Catalog(table, "with a card"))
     (row,) = ask("compare", prices, models=["acme:one"], session=session)["results"]
     assert row["references"][0]["saving_percent"] == saving
+
+
+@pytest.mark.parametrize("same_tokens", [False, True])
+@pytest.mark.parametrize("session", [{"preset": "claude-code"}, SIZES | {"steps_range": [20, 120], "cache": {}}])
+def test_a_saving_does_not_depend_on_whose_window_is_the_larger(session, same_tokens):
+    header = f"{CARD_HEADER},cache_read_per_mtok,cache_write_per_mtok,cache_min_tokens,context_window,compare_to"
+    rows = [f"acme,m{n},0.8,4,0.08,1,4096,{window},{HAIKU}" for n, window in enumerate(["1M", "200K", "128K", ""])]
+    table = with_cards(PRICES.catalog, {"acme.csv": card(*rows, header=header)})  # 80% of Haiku's prices.
+    prices = replace(PRICES, catalog=Catalog(table, "with a card"))
+    answer = ask("compare", prices, models=[f"acme:m{n}" for n in range(4)], session=session, same_tokens=same_tokens)
+    assert [row["references"][0]["saving_percent"] for row in answer["results"]] == ["20.0"] * 4
+
+
+@pytest.mark.parametrize(
+    ("window", "steps", "fits", "warnings"),
+    [
+        ("1M", [20, 120], True, ["range_exceeds_window"]),
+        ("1M", [150, 250], False, ["context_window_exceeded"]),
+        ("128K", [20, 120], True, []),
+        ("128K", [150, 250], True, []),
+    ],
+)
+def test_a_reference_is_warned_of_its_own_window_and_not_of_its_rows(window, steps, fits, warnings):
+    """Haiku's 200,000 tokens hold 98 of these steps."""
+    rows = card(f"acme,one,0.8,4,{window},{HAIKU}", header=f"{CARD_HEADER},context_window,compare_to")
+    prices = replace(PRICES, catalog=Catalog(with_cards(PRICES.catalog, {"acme.csv": rows}), "with a card"))
+    (row,) = ask("compare", prices, models=["acme:one"], session=SIZES | {"steps_range": steps, "cache": None})[
+        "results"
+    ]
+    (reference,) = row["references"]
+    of_windows = [code for code in reference["warnings"] if "window" in code]
+    assert (reference["saving_percent"], reference["fits_context"], of_windows) == ("20.0", fits, warnings)
 
 
 def test_same_tokens_gives_every_row_the_first_models_work():

@@ -22,6 +22,7 @@ EQUAL_TOKENS = CostWarning(
         "ten about 6 times or more. Try close rivals on your own tasks."
     ),
 )
+_CANNOT_START = "No task can run on this model. Only that one step is priced, so do not budget by these figures."
 _PLAIN_NAMES = {"session": "the session", "status_line": "the status line", "requests": "the requests"}
 
 
@@ -36,6 +37,7 @@ class Footprint(Struct, frozen=True, kw_only=True):
     largest_prompt: int = 0
     largest_output: int = 0
     steps: Prompts | None = None  # A session's prompts, so that a warning can name the step.
+    ends_at_window: bool = False  # As the sessions of a range do, once they have taken a step.
     reads_cache: bool = False
     writes_cache: bool = False
     simulates_cache: bool = False  # The reads and writes come from the model's cache rule, and are not given.
@@ -89,9 +91,8 @@ def _check_limits(tariff: Tariff, calls: Footprint) -> Iterator[CostWarning]:
             rows = zip(calls.steps.tokens, calls.steps.steps, strict=True)
             prompt, step = next((tokens, step) for tokens, step in rows if not fits(tariff, tokens))
             where = f"Step {step} of {calls.name}"
-        message = (
-            f"{where} sends {prompt:,} tokens, and {tariff.id} takes {tariff.window:,}. It is priced as if it fitted."
-        )
+        effect = _CANNOT_START if calls.ends_at_window else "It is priced as if it fitted."
+        message = f"{where} sends {prompt:,} tokens, and {tariff.id} takes {tariff.window:,}. {effect}"
         yield CostWarning(code=OVERFLOW, message=message, model=tariff.id, step=step)
     if does_fit is None and prompt > LARGE_PROMPT:
         message = f"The context window of {tariff.id} is not listed. Check that it takes {prompt:,} tokens."

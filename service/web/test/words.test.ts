@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createLocale, ENGLISH, factorDigits, languageOf, savingShare, withheld } from "../src/words/locale.ts";
 import { parseTyped } from "../src/words/typed-numbers.ts";
+import { warningTexts } from "../src/words/warnings.ts";
 
 const TURKISH = createLocale("tr", {});
 
@@ -62,4 +63,11 @@ test("a saving is all of the cost only if nothing is left", () => {
 test("the first known language is taken, and English fills its gaps", () => {
   assert.equal(languageOf([null, "de", "TR-tr"], ["en", "tr"]), "tr");
   assert.equal(TURKISH.t("work.steps", { count: "2" }), "A task has 2 steps.");
+});
+
+test("a task that outgrows the window is priced as if it fitted only where its steps are stated", () => {
+  const warnings = [{ code: "context_window_exceeded", message: "", model: "Haiku", step: 99 }];
+  const said = (session: object) => warningTexts(ENGLISH, warnings, String, { session }).join();
+  assert.match(said({ steps: 200 }), /step 99.*as if it fitted/);
+  assert.match(said({ steps: 200, steps_range: [150, 250] }), /step 99.*only up to there/);
 });

@@ -138,6 +138,7 @@ class StreamCosting:
             largest_prompt=max(prompts.tokens, default=0),
             largest_output=max(prompts.output, default=0),
             steps=prompts if isinstance(work, Plan) else None,
+            ends_at_window=stream.lengths is not None,
             simulates_cache=stream.cache is not None,
             caches_for_12_hours=stream.cache is not None and stream.cache.ttl_seconds == TWELVE_HOURS,
             longest_wait=_longest_wait(prompts, stream.cache) if stream.cache else 0,

@@ -22,7 +22,8 @@ export function warningTexts(
     .map(({ code, message, model, step }) => {
       const blanks = { model: model ? titleOf(model) : undefined, step: step ? number(step) : undefined };
       const phrase = `warning.${phraseOf(code, scenario)}`;
-      return (step ? maybe(`${phrase}-step`, blanks) : undefined) ?? maybe(phrase, blanks) ?? message;
+      const atStep = scenario?.session?.steps_range ? "ends" : "step"; // Stated steps go on past the window.
+      return (step ? maybe(`${phrase}-${atStep}`, blanks) : undefined) ?? maybe(phrase, blanks) ?? message;
     });
   return [...new Set(texts)];
 }
