@@ -28,6 +28,10 @@ class CachePolicy(Struct, frozen=True, gc=False):
     hit_rate: Decimal
     write_meter: str  # `input`, where writing to the cache costs nothing extra.
 
+    @property
+    def charges_writes(self) -> bool:
+        return self.write_meter != "input"
+
 
 def meter(prompts: Prompts, policy: CachePolicy | None) -> CallColumns:
     """Split each prompt into cache reads, cache writes and plain input."""
@@ -44,7 +48,7 @@ def meter(prompts: Prompts, policy: CachePolicy | None) -> CallColumns:
             for prefix, gap in prefixes
         ]
     too_short = []
-    if policy.write_meter != "input" and min(prompts.tokens, default=0) < minimum:
+    if policy.charges_writes and min(prompts.tokens, default=0) < minimum:
         too_short = [size - hit if size < minimum else 0 for size, hit in zip(prompts.tokens, read, strict=True)]
     return CallColumns(
         prompt=prompts.tokens,

@@ -65,9 +65,8 @@ def _history(table: CallTable, usual: Cache | None, tariffs: CallTariffs) -> Log
         if own and policy.ttl_seconds > HOUR:
             prompts = _with_evictions(prompts, table.columns["cache_read"], policy.ttl_seconds)
         on_offer = meter(prompts, policy).cache_read
-        writes = policy.write_meter != "input" and max(prompts.tokens) >= policy.minimum_tokens
-        if own and shown is None and writes:  # A cache would have shown in the log.
-            cache, policy, on_offer = None, None, none
+        if own and shown is None and policy.charges_writes and max(prompts.tokens) >= policy.minimum_tokens:
+            cache, policy, on_offer = None, None, none  # A cache would have shown in the log.
     return LoggedHistory(
         table=table,
         moved=CallTable.of([_moved(call, target.id) for call in table.calls]) if target else None,

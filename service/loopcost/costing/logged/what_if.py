@@ -150,7 +150,7 @@ def _with_misses(history: LoggedHistory, own: CachePolicy, prompts: Prompts, pol
     ]
     reads = [read if read < size else size for read, size in zip(shares, prompts.tokens, strict=True)]
     unwritten = []
-    if policy.write_meter != "input":
+    if policy.charges_writes:
         if min(sent) < own.minimum_tokens:  # Those could not have been written, and now may be.
             uncached = [left if size >= own.minimum_tokens else 0 for left, size in zip(uncached, sent, strict=True)]
         rows, least = zip(prompts.tokens, reads, uncached, strict=True), policy.minimum_tokens

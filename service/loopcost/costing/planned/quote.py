@@ -238,7 +238,12 @@ class Quote:
         quotes = self._quotes
         if quotes.has_range and any(self.priced(s).ends_at_window for s in quotes.open_ended if s.tariff is None):
             return False
-        return fits(self.tariff, self._tokens.footprint.largest_prompt)
+        return fits(self.tariff, self.largest_prompt)
+
+    @property
+    def largest_prompt(self) -> int:
+        """Of the median session, on the scenario's model."""
+        return self._tokens.footprint.largest_prompt
 
     def with_its_endings_stated(self) -> "Quote":
         """The same figures, with a `max_steps` where the window or a `max_cost` ends sessions.

@@ -247,9 +247,8 @@ def _in_its_own_window(reference: Quote) -> tuple[bool | None, list[str]]:
     """Whether a reference takes its row's work, and its warning codes. That the row's window ends tasks is not one."""
     parts = [part for part in reference.parts if part.stream.tariff is None]
     footprint = reference.workload.costing.footprint
-    usual = max((footprint(part.stream, part.work).largest_prompt for part in parts), default=0)
     longest = max((footprint(part.stream, part.longest_work).largest_prompt for part in parts), default=0)
-    does_fit = fits(reference.tariff, usual)
+    does_fit = fits(reference.tariff, reference.largest_prompt)
     codes = [code for code in reference.warning_codes() if code not in (OVERFLOW, RANGE_OVERFLOW)]
     if does_fit is False:
         return does_fit, [OVERFLOW, *codes]
